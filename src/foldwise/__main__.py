@@ -1,0 +1,3 @@
+from foldwise.cli.main import main
+
+main()

@@ -1,0 +1,85 @@
+"""The `foldwise` program: finds the command, and turns what goes wrong into a message and an exit status."""
+
+import io
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from foldwise import __version__
+from foldwise.cli.command import lang_option, option_rows, usage_error, write_help
+from foldwise.cli.output import tell
+from foldwise.messages import InputError, nearest, resolve_language, say
+
+COMMANDS = ("select", "predict", "inspect", "score", "diagnose", "cluster", "demo", "lesson")
+
+
+class _Program(click.Group):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            suggestion = nearest(cmd_name, COMMANDS)
+            raise InputError("cli.no-command", name=cmd_name, suggestion=suggestion, known=COMMANDS)
+        return import_module(f"foldwise.cli.{cmd_name}").run
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        commands = [(name, say(f"{name}.about")) for name in COMMANDS]
+        lists = {"cli.commands": commands, "cli.options": option_rows(self, ctx)}
+        write_help(ctx, formatter, "COMMAND [OPTIONS]", "cli.about", lists)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            raise usage_error(error, self, ctx) from None
+
+
+@click.group(cls=_Program, invoke_without_command=True)
+@click.version_option(__version__, message="foldwise %(version)s", help="cli.version")
+@lang_option
+@click.pass_context
+def _program(ctx: click.Context) -> None:
+    if ctx.invoked_subcommand is None:
+        click.echo(ctx.get_help())
+
+
+def _language(arguments: Sequence[str]) -> str:
+    """Read ahead of the parser, whose own help and errors are in that language."""
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    asked = words[words.index("--lang") + 1] if "--lang" in words[:-1] else None
+    return resolve_language(asked)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs one command line and returns its exit status."""
+    lang = _language(arguments)
+    try:
+        with _program.make_context("foldwise", list(arguments), obj=lang) as ctx:
+            _program.invoke(ctx)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except InputError as error:
+        tell(say("cli.error", message=error.message), lang)
+        return 2
+    except MemoryError:
+        tell(say("cli.error", message=say("cli.out-of-memory")), lang)
+        return 2
+    except KeyboardInterrupt:
+        tell(say("cli.interrupted"), lang)
+        return 130
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception:
+        traceback.print_exc()
+        tell(say("cli.fault"), lang)
+        return 1
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""The study without a target."""

@@ -1,0 +1,1 @@
+"""Losses, penalties and update rules for gradient descent."""

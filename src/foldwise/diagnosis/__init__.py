@@ -1,0 +1,1 @@
+"""Curves in, a verdict out."""

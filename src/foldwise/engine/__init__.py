@@ -1,0 +1,1 @@
+"""Candidates and folds in, predictions out."""

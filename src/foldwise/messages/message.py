@@ -1,0 +1,94 @@
+"""A sentence as a code and its values; the language is chosen when it is shown."""
+
+import difflib
+import math
+import numbers
+import string
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from foldwise.messages.catalogue import resolve_language, template
+
+MOST_ITEMS_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Message:
+    """Values are text, numbers, other messages, or lists of those."""
+
+    code: str
+    values: dict[str, Any] = field(default_factory=dict)
+
+    def text(self, lang: str | None = None) -> str:
+        lang = resolve_language(lang)
+        return _Formatter(lang).vformat(template(self.code, lang), (), self.values)
+
+    def to_dict(self, lang: str | None = None) -> dict[str, str]:
+        return {"code": self.code, "message": self.text(lang)}
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def say(code: str, /, **values: Any) -> Message:
+    return Message(code, values)
+
+
+# The one way out for progress: what is being done, and the share of all the work that is finished.
+Progress = Callable[[Message, float], None]
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the fix."""
+
+    def __init__(self, code: str, /, **values: Any) -> None:
+        super().__init__(code)
+        self.message = Message(code, values)
+
+    def __str__(self) -> str:
+        return self.message.text()
+
+
+def nearest(name: str, known: Iterable[str]) -> Message | str:
+    """A "Did you mean ...?" to end a message with, or nothing where no name is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    matches = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    return say("common.did-you-mean", name=by_folded[matches[0]]) if matches else ""
+
+
+def format_number(value: float | None) -> str:
+    """Four significant digits, without an exponent for everyday sizes."""
+    if value is None or math.isnan(value):
+        return "–"
+    if isinstance(value, numbers.Integral) or 1000 <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:.4g}"
+
+
+class _Formatter(string.Formatter):
+    """`str.format`, and also: `{n:row|rows}` counts, `{names:q}` quotes, and lists are joined."""
+
+    def __init__(self, lang: str) -> None:
+        self.lang = lang
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, Message):
+            return value.text(self.lang)
+        if isinstance(value, list | tuple):
+            return self._join(value, format_spec)
+        if format_spec == "q":
+            return template("common.quoted", self.lang).format(text=value)
+        if "|" in format_spec:
+            one, many = format_spec.split("|")
+            return f"{format_number(value)} {one if value == 1 else many}"
+        if value is None or (isinstance(value, numbers.Real) and not format_spec):
+            return format_number(value)  # type: ignore[arg-type]
+        return format(value, format_spec)
+
+    def _join(self, values: list[Any] | tuple[Any, ...], format_spec: str) -> str:
+        shown = [self.format_field(value, format_spec) for value in values[:MOST_ITEMS_LISTED]]
+        joined = template("common.list-separator", self.lang).join(shown)
+        if len(values) > len(shown):
+            return say("common.and-more", items=joined, count=len(values) - len(shown)).text(self.lang)
+        return joined

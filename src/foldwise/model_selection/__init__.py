@@ -1,0 +1,1 @@
+"""scikit-learn's model selection names, on foldwise's engine."""

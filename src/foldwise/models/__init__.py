@@ -1,0 +1,1 @@
+"""The built-in encoders and model families, as fitted and storable things."""

@@ -1,0 +1,1 @@
+"""The study with a target: candidates, nesting, choice and checks."""
