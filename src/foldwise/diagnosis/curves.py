@@ -1,0 +1,125 @@
+"""Judges a chosen model from its error against complexity and against the number of rows.
+
+A gap between training and validation error is not overfitting: a good forest has a large one. So the
+chosen point is compared with the best-validating point on the same curve.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from foldwise.diagnosis.verdict import CLEARLY_WORSE, STANDARD_ERRORS, STILL_FALLING, Verdict
+from foldwise.messages import Message, say
+
+FEW_ROWS = 100
+# Without signal, a training loss under this share of the validation loss is memorised noise.
+MEMORISED = 0.5
+# A loss under this share of the curve's largest leaves nothing worth gaining.
+NEAR_PERFECT = 1e-3
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Losses (lower is better, never negative) along a setting, from simple to complex, or along rows.
+
+    `row_losses` is (points, rows): each validation row's, or group's, loss at each point. With it a
+    difference must pass its paired standard error too. A point that failed has a NaN loss.
+    """
+
+    setting: str
+    values: np.ndarray
+    train: np.ndarray
+    validation: np.ndarray
+    row_losses: np.ndarray | None = None
+
+    def excess(self, point: int, other: int) -> tuple[float, float]:
+        """How far a point's validation loss is above another's, and the noise; as shares of the other's."""
+        size = max(float(self.validation[other]), np.finfo(float).tiny)
+        excess = float(self.validation[point] - self.validation[other]) / size
+        if self.row_losses is None or self.row_losses.shape[1] < 2:
+            return excess, 0.0
+        differences = self.row_losses[point] - self.row_losses[other]
+        return excess, STANDARD_ERRORS * float(differences.std(ddof=1) / np.sqrt(len(differences))) / size
+
+    def is_worse(self, point: int, other: int) -> bool:
+        excess, noise = self.excess(point, other)
+        return excess > max(noise, CLEARLY_WORSE)
+
+    def scored_points(self) -> list[int]:
+        return np.flatnonzero(np.isfinite(self.validation)).tolist()
+
+
+@dataclass(frozen=True)
+class ModelDiagnosis:
+    verdict: Verdict
+    advice: tuple[Message, ...]
+    more_data_helps: bool | None = None
+    tentative: bool = False
+
+    def to_dict(self, lang: str | None = None) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "advice": [message.to_dict(lang) for message in self.advice],
+            "more_data_helps": self.more_data_helps,
+            "tentative": self.tentative,
+        }
+
+
+def diagnose_model(
+    complexity: Curve | None, chosen: int, learning: Curve | None, *, rows: int, beats_baseline: bool
+) -> ModelDiagnosis:
+    """The verdict on point `chosen` of `complexity`. `learning` has the same model's losses by rows."""
+    if complexity is not None and chosen not in complexity.scored_points():
+        complexity = None
+    verdict, reason = _judge_fit(complexity, chosen, beats_baseline)
+    more_data_helps, data_advice = _judge_rows(learning)
+    tentative = rows <= FEW_ROWS
+    caution = (say("curves.tentative", rows=rows),) if tentative else ()
+    return ModelDiagnosis(verdict, (reason, *data_advice, *caution), more_data_helps, tentative)
+
+
+def _judge_fit(curve: Curve | None, chosen: int, beats_baseline: bool) -> tuple[Verdict, Message]:
+    if curve is None:
+        if beats_baseline:
+            return "unknown", say("curves.no-curve")
+        return "underfit", say("curves.no-signal")
+    points = curve.scored_points()
+    best = min(points, key=lambda point: curve.validation[point])
+    if curve.is_worse(chosen, best):
+        values = {"setting": curve.setting, "value": float(curve.values[best])}
+        gain = 1 - float(curve.validation[best] / curve.validation[chosen])
+        train = curve.train[chosen], curve.train[best]
+        fits_closer = train[0] < train[1] or (not train[0] > train[1] and chosen > best)
+        if fits_closer:
+            return "overfit", say("curves.too-complex", gain=gain, **values)
+        return "underfit", say("curves.too-simple", gain=gain, **values)
+    if not beats_baseline:
+        if curve.train[chosen] < MEMORISED * curve.validation[chosen]:
+            return "overfit", say("curves.memorised")
+        return "underfit", say("curves.no-signal")
+    if len(points) < 2:
+        return "unknown", say("curves.no-curve")
+    has_room = curve.validation[best] > NEAR_PERFECT * max(curve.validation[point] for point in points)
+    if best == points[-1] and has_room and curve.is_worse(points[-2], best):
+        return "underfit", say("curves.still-improving", setting=curve.setting)
+    return "good", say("curves.good", setting=curve.setting)
+
+
+def _judge_rows(curve: Curve | None) -> tuple[bool | None, tuple[Message, ...]]:
+    """What the last doubling of the rows gained is the guide to what the next would."""
+    points = curve.scored_points() if curve is not None else []
+    if curve is None or len(points) < 2:
+        return None, ()
+    last = points[-1]
+    half = min(points[:-1], key=lambda point: abs(curve.values[point] - curve.values[last] / 2))
+    excess, noise = curve.excess(half, last)
+    rows = {"fewer": int(curve.values[half]), "more": int(curve.values[last])}
+    if excess > max(noise, STILL_FALLING):
+        gain = 1 - float(curve.validation[last] / curve.validation[half])
+        return True, (say("curves.more-data-helps", gain=gain, **rows),)
+    # More rows only bring the two errors together, so where they have met there is nothing to gain.
+    has_met = curve.validation[last] <= (1 + CLEARLY_WORSE) * curve.train[last]
+    if has_met or excess + noise <= CLEARLY_WORSE:
+        return False, (say("curves.enough-data", **rows),)
+    return None, (say("curves.more-data-unclear", **rows),)
