@@ -1,0 +1,34 @@
+"""How a command prints its result."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from foldwise.api.shown import Shown, document_of
+from foldwise.cli.output import print_json, tell
+from foldwise.messages import say
+from foldwise.messages.text import printable
+from foldwise.report.document import Callout, Document
+
+
+def show(result: Shown, as_json: bool, lang: str, folder: str | os.PathLike[str] | None = None) -> None:
+    """Prints the result, and names the report in `folder`, where it has already been saved."""
+    document = document_of(result)
+    if as_json:
+        print_json(result.to_dict(lang))
+        for block in document.answer:
+            if isinstance(block, Callout) and block.tone == "warn":
+                tell(say("report.warning", text=block.text), lang)
+    else:
+        print_document(document, lang)
+    if folder is not None:
+        saved = say("report.saved", path=str(Path(folder) / "report.html"))
+        click.echo(("" if as_json else "\n") + printable(saved.text(lang)), err=as_json)
+
+
+def print_document(document: Document, lang: str) -> None:
+    from foldwise.report.terminal import to_terminal, to_text
+
+    click.echo(to_terminal(document, lang) if sys.stdout.isatty() else to_text(document, lang))

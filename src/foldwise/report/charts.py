@@ -1,0 +1,291 @@
+"""The few kinds of chart that reports use, as Plotly dicts. Each thins its points to keep the page small."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from foldwise.report import theme
+from foldwise.report.document import Chart, Text
+from foldwise.report.theme import Label
+from foldwise.report.wording import rounded_alike
+
+HEIGHT = 320
+ROW_HEIGHT = 40
+MOST_LINE_POINTS = 600
+MOST_SCATTER_POINTS = 2000
+MOST_DOTTED_POINTS = 25
+MOST_ROWS = 30
+BINS = 40
+
+
+@dataclass(frozen=True)
+class Series:
+    """A line or a cloud of points. `low` and `high` shade a line's band; `hover` names a cloud's points."""
+
+    name: Text
+    x: ArrayLike
+    y: ArrayLike
+    colour: str | None = None
+    dashed: bool = False
+    low: ArrayLike | None = None
+    high: ArrayLike | None = None
+    hover: Sequence[Text] | None = None
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A labelled rule across the chart at `x` or at `y`; with both, a ring around that point."""
+
+    text: Text = ""
+    x: float | None = None
+    y: float | None = None
+    colour: str = theme.INK
+
+
+def lines(
+    series: Sequence[Series],
+    x_title: Text,
+    y_title: Text,
+    *,
+    marks: Sequence[Mark] = (),
+    log_x: bool = False,
+    log_y: bool = False,
+    unit_square: bool = False,
+) -> Chart:
+    """Lines through each series. `unit_square` holds both axes to 0 to 1."""
+    data = [trace for number, one in enumerate(series) for trace in _line(one, _colour(one, number))]
+    layout = _layout(x_title, y_title, legend=len(series) > 1)
+    for axis, is_log in (("xaxis", log_x), ("yaxis", log_y)):
+        if is_log:
+            layout[axis]["type"] = "log"
+        if unit_square:
+            layout[axis]["range"] = [-0.02, 1.03]
+    return _marked({"data": data, "layout": layout}, marks)
+
+
+def scatter(
+    series: Sequence[Series],
+    x_title: Text,
+    y_title: Text,
+    *,
+    marks: Sequence[Mark] = (),
+    diagonal: bool = False,
+) -> Chart:
+    """Clouds of points, sampled where there are many. `diagonal` draws y = x."""
+    total = sum(np.size(one.x) for one in series)
+    share = min(1.0, MOST_SCATTER_POINTS / max(total, 1))
+    data = [_cloud(one, _colour(one, number), share, total) for number, one in enumerate(series)]
+    layout = _layout(x_title, y_title, legend=len(series) > 1)
+    values = np.concatenate([trace[axis] for trace in data for axis in "xy"])
+    if diagonal and np.isfinite(values).any():
+        ends = [values[np.isfinite(values)].min(), values[np.isfinite(values)].max()]
+        line = {"color": theme.INK, "width": 1, "dash": "dot"}
+        data.append({"x": ends, "y": ends, "mode": "lines", "line": line, **_SILENT})
+    return _marked({"data": data, "layout": layout}, marks)
+
+
+def histogram(values: ArrayLike, x_title: Text, y_title: Text, *, marks: Sequence[Mark] = ()) -> Chart:
+    numbers = np.asarray(values, float)
+    numbers = numbers[np.isfinite(numbers)]
+    bins = int(np.clip(math.sqrt(len(numbers)), 5, BINS))
+    # Counted from the least value, so that bins stay distinct however close the values are.
+    least = numbers.min() if len(numbers) else 0.0
+    counts, edges = np.histogram(numbers - least, bins)
+    trace = {"type": "bar", "x": least + (edges[:-1] + edges[1:]) / 2, "y": counts, "hoverinfo": "x+y"}
+    trace["marker"] = {"color": theme.PALE_BLUE}
+    return _marked({"data": [trace], "layout": _layout(x_title, y_title) | {"bargap": 0.06}}, marks)
+
+
+def bars(
+    labels: Sequence[Text],
+    values: ArrayLike,
+    x_title: Text,
+    *,
+    colours: Sequence[str] | None = None,
+    marks: Sequence[Mark] = (),
+) -> Chart:
+    """One bar a row, first on top, each with its value."""
+    trace = _row_trace(values, colours)
+    trace |= {"type": "bar", "orientation": "h", "width": 0.3, "hoverinfo": "skip", "cliponaxis": False}
+    trace |= {"text": rounded_alike(np.asarray(values)[:MOST_ROWS].tolist()), "textposition": "outside"}
+    trace |= {"constraintext": "none", "textfont": {"size": 11}}
+    layout = _row_layout(labels, x_title) | {"margin": {"r": 44}}
+    return _marked({"data": [trace], "layout": layout}, marks)
+
+
+def intervals(
+    labels: Sequence[Text],
+    values: ArrayLike,
+    low: ArrayLike,
+    high: ArrayLike,
+    x_title: Text,
+    *,
+    colours: Sequence[str] | None = None,
+    marks: Sequence[Mark] = (),
+) -> Chart:
+    """One dot a row, first on top, each on the line of its interval."""
+    dots = _row_trace(values, colours) | {"mode": "markers", "hoverinfo": "x"}
+    dots["marker"] |= {"size": 11, "line": {"color": "#fff", "width": 1.5}}
+    ends = np.column_stack([low, high]).astype(float)[:MOST_ROWS]
+    spans = [
+        {"x": pair, "y": [row, row], "mode": "lines", "line": {"color": colour, "width": 3}, **_SILENT}
+        for row, (pair, colour) in enumerate(zip(ends, dots["marker"]["color"], strict=True))
+    ]
+    layout = _row_layout(labels, x_title)
+    layout["yaxis"] |= {"showgrid": True}
+    layout["xaxis"] |= {"showgrid": False, "showline": True, "ticks": "outside", "tickcolor": theme.GREY}
+    return _marked({"data": [*spans, dots], "layout": layout}, marks)
+
+
+def heatmap(
+    counts: ArrayLike, rows: Sequence[Text], columns: Sequence[Text], x_title: Text, y_title: Text
+) -> Chart:
+    """A table of counts, shaded by each cell's share of its row."""
+    cells = np.asarray(counts)[:MOST_ROWS, :MOST_ROWS]
+    totals = np.asarray(counts).sum(axis=1, keepdims=True)[:MOST_ROWS]
+    trace = {
+        "type": "heatmap",
+        "z": cells / np.maximum(totals, 1),
+        "zmin": 0,
+        "zmax": 1,
+        "text": [[f"{count:,.0f}" for count in row] for row in cells],
+        "texttemplate": "%{text}",
+        "hovertemplate": "%{y} → %{x}: %{text} (%{z:.0%})<extra></extra>",
+        "colorscale": [[0, "#f3f6fb"], [1, theme.BLUE]],
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    if max(cells.shape) <= 6:
+        trace["textfont"] = {"size": 15}
+    layout = _layout(x_title, y_title) | {"height": max(HEIGHT, 24 * len(cells) + 120)}
+    for axis, names in (("xaxis", columns[:MOST_ROWS]), ("yaxis", rows[:MOST_ROWS])):
+        ticks = {"tickvals": list(range(len(names))), "ticktext": [Label(name, 20) for name in names]}
+        layout[axis] |= ticks | {"showgrid": False}
+    layout["yaxis"]["autorange"] = "reversed"
+    return {"data": [trace], "layout": layout}
+
+
+_SILENT = {"hoverinfo": "skip", "showlegend": False}
+
+
+def _layout(x_title: Text, y_title: Text, *, legend: bool = False) -> dict[str, Any]:
+    return {
+        "height": HEIGHT,
+        "showlegend": legend,
+        "xaxis": {"title": {"text": Label(x_title)}},
+        "yaxis": {"title": {"text": Label(y_title)}},
+    }
+
+
+def _colour(series: Series, number: int) -> str:
+    return series.colour or theme.PALETTE[number % len(theme.PALETTE)]
+
+
+def _line(series: Series, colour: str) -> list[dict[str, Any]]:
+    x, y = np.asarray(series.x, float), np.asarray(series.y, float)
+    kept = _outline(y)
+    line = {
+        "x": x[kept],
+        "y": y[kept],
+        "name": Label(series.name, 40),
+        "mode": "lines+markers" if len(x) <= MOST_DOTTED_POINTS and not series.dashed else "lines",
+        "line": {"color": colour, "width": 1.5 if series.dashed else 2.2},
+        "marker": {"size": 5},
+    }
+    if series.dashed:
+        line["line"]["dash"] = "dot"
+    if series.low is None or series.high is None:
+        return [line]
+    low, high = np.asarray(series.low, float), np.asarray(series.high, float)
+    kept = kept[np.isfinite(low[kept] + high[kept])]
+    band = {"x": np.r_[x[kept], x[kept][::-1]], "y": np.r_[low[kept], high[kept][::-1]], "mode": "lines"}
+    band |= {"fill": "toself", "fillcolor": theme.translucent(colour, 0.13), "line": {"width": 0}}
+    return [band | _SILENT, line]
+
+
+def _outline(y: np.ndarray) -> np.ndarray:
+    """The points that keep a long line's shape: its ends, and each stretch's lowest and highest."""
+    if len(y) <= MOST_LINE_POINTS:
+        return np.arange(len(y))
+    kept = [0, len(y) - 1]
+    for stretch in np.array_split(np.flatnonzero(np.isfinite(y)), MOST_LINE_POINTS // 2 - 1):
+        if len(stretch):
+            kept += [stretch[y[stretch].argmin()], stretch[y[stretch].argmax()]]
+    return np.unique(kept)
+
+
+def _cloud(series: Series, colour: str, share: float, total: int) -> dict[str, Any]:
+    x, y = np.asarray(series.x, float), np.asarray(series.y, float)
+    kept = np.arange(len(x))
+    if share < 1 and len(x):
+        sample = np.random.default_rng(0).choice(len(x), math.ceil(share * len(x)), replace=False)
+        kept = np.unique([*sample, x.argmin(), x.argmax(), y.argmin(), y.argmax()])
+    size, opacity = (7, 0.7) if total <= 300 else (5, 0.45)
+    trace = {"x": x[kept], "y": y[kept], "name": Label(series.name, 40), "mode": "markers"}
+    trace |= {"marker": {"color": colour, "size": size, "opacity": opacity}, "hoverinfo": "x+y"}
+    if series.hover is not None:
+        trace |= {"text": [Label(series.hover[index], 40) for index in kept], "hoverinfo": "text"}
+    return trace
+
+
+def _row_trace(values: ArrayLike, colours: Sequence[str] | None) -> dict[str, Any]:
+    x = np.asarray(values, float)[:MOST_ROWS]
+    shown = [theme.BLUE] * len(x) if colours is None else list(colours[:MOST_ROWS])
+    return {"x": x, "y": np.arange(len(x)), "marker": {"color": shown}}
+
+
+def _row_layout(labels: Sequence[Text], x_title: Text) -> dict[str, Any]:
+    """Each label sits above its row, where a long name takes no width from a phone's chart."""
+    labels = labels[:MOST_ROWS]
+    layout = _layout(x_title, "") | {"height": ROW_HEIGHT * len(labels) + 80}
+    layout["yaxis"] = {"range": [len(labels) - 0.5, -0.9], "showticklabels": False, "showgrid": False}
+    layout["yaxis"] |= {"dtick": 1, "fixedrange": True}
+    place = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 6, "borderpad": 0}
+    layout["annotations"] = [
+        {"text": Label(label, 50), "y": row, "showarrow": False, "font": {"color": theme.INK}, **place}
+        for row, label in enumerate(labels)
+    ]
+    return layout
+
+
+def _marked(chart: Chart, marks: Sequence[Mark]) -> Chart:
+    for mark in marks:
+        if mark.x is not None and mark.y is not None:
+            chart["data"].append(_ring(mark))
+        else:
+            chart["layout"].setdefault("shapes", []).append(_rule(mark))
+            chart["layout"].setdefault("annotations", []).extend(_rule_label(mark, chart["layout"]))
+    return chart
+
+
+def _ring(mark: Mark) -> dict[str, Any]:
+    marker = {"symbol": "circle-open", "size": 14, "color": mark.colour, "line": {"width": 2}}
+    ring = {"x": [mark.x], "y": [mark.y], "mode": "markers", "marker": marker, "cliponaxis": False}
+    return ring | {"name": Label(mark.text), "showlegend": bool(mark.text)}
+
+
+def _rule(mark: Mark) -> dict[str, Any]:
+    along, across, at = ("x", "y", mark.x) if mark.x is not None else ("y", "x", mark.y)
+    ends = {f"{along}0": at, f"{along}1": at, f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
+    return {"type": "line", "line": {"color": mark.colour, "width": 1, "dash": "dot"}, **ends}
+
+
+def _rule_label(mark: Mark, layout: dict[str, Any]) -> list[dict[str, Any]]:
+    along, at = ("x", mark.x) if mark.x is not None else ("y", mark.y)
+    is_log = layout[f"{along}axis"].get("type") == "log"
+    if not mark.text or at is None or not math.isfinite(at) or (is_log and at <= 0):
+        return []
+    place: dict[str, Any] = {"xref": "paper", "x": 1, "xanchor": "right", "yanchor": "bottom"}
+    if along == "x":
+        # Labels of neighbouring rules are stepped down, so that they do not cover each other.
+        earlier = sum(note.get("yref") == "paper" for note in layout["annotations"])
+        place = {"yref": "paper", "y": 1, "yanchor": "top", "yshift": -18 * earlier}
+    # Plotly places annotations, unlike shapes, by their logarithm.
+    place[along] = math.log10(at) if is_log else at
+    style = {"showarrow": False, "font": {"color": mark.colour}, "bgcolor": "rgba(255,255,255,0.85)"}
+    return [{"text": Label(mark.text), **place, **style}]
