@@ -1,1 +1,33 @@
-"""Predictions in, scores and intervals out."""
+"""From predictions to scores and their 95% intervals."""
+
+from foldwise.metrics.guessing import baseline, beats_baseline
+from foldwise.metrics.intervals import difference, estimate, paired_standard_error, standard_error
+from foldwise.metrics.labels import Confusion, confusion, confusion_matrix, is_imbalanced
+from foldwise.metrics.metric import Metric, metric_label, row_losses
+from foldwise.metrics.predictions import Estimate, Predictions, json_number
+from foldwise.metrics.registry import get_metric, usual_metrics
+from foldwise.metrics.threshold import best_threshold
+from foldwise.metrics.undefined import undefined_notes
+
+__all__ = [
+    "Confusion",
+    "Estimate",
+    "Metric",
+    "Predictions",
+    "baseline",
+    "beats_baseline",
+    "best_threshold",
+    "confusion",
+    "confusion_matrix",
+    "difference",
+    "estimate",
+    "get_metric",
+    "is_imbalanced",
+    "json_number",
+    "metric_label",
+    "paired_standard_error",
+    "row_losses",
+    "standard_error",
+    "undefined_notes",
+    "usual_metrics",
+]

@@ -1,0 +1,123 @@
+"""What every metric offers: a bare score, and how much each row moves it."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from foldwise.messages import Message, say
+from foldwise.metrics.predictions import Predictions
+
+REGRESSION_NAMES = ("rmse", "mse", "mae", "r2")
+CLASSIFICATION_NAMES = (
+    "accuracy",
+    "balanced_accuracy",
+    "precision",
+    "recall",
+    "f1",
+    "roc_auc",
+    "average_precision",
+    "log_loss",
+)
+F_MEASURE = re.compile(r"f(\d{1,6}(?:\.\d{1,6})?|\.\d{1,6})", re.ASCII)
+
+
+def metric_label(name: str) -> Message:
+    """A metric's name as people read it."""
+    if weight := F_MEASURE.fullmatch(name):
+        return say("metrics.f", weight=weight[1])
+    if name in REGRESSION_NAMES + CLASSIFICATION_NAMES:
+        return say(f"metrics.{name}")
+    return say("metrics.own", name=name)
+
+
+class Metric(ABC):
+    name: str
+    higher_is_better = False
+    needs_proba = False
+    tunes_threshold = False
+    # The factor on the standard error where folds share training rows. benchmarks/coverage.py measures it.
+    widening = 1.4
+
+    @property
+    def label(self) -> Message:
+        return metric_label(self.name)
+
+    @abstractmethod
+    def score(self, p: Predictions) -> float:
+        """NaN where it is undefined."""
+
+    @abstractmethod
+    def influence(self, p: Predictions) -> np.ndarray:
+        """The derivative of a defined score by each entry's weight.
+
+        It sums to 0, and for independent entries its squares sum to the score's variance.
+        """
+
+    @abstractmethod
+    def best_constant(self, p: Predictions) -> Predictions:
+        """The same rows, all given the one guess that scores best."""
+
+    def shortfall(self, p: Predictions) -> float:
+        """The score as a loss: 0 is perfect."""
+        return 1 - self.score(p) if self.higher_is_better else self.score(p)
+
+    def is_bounded(self, p: Predictions) -> bool:
+        """Whether no score can be better than a shortfall of 0."""
+        return True
+
+    def __repr__(self) -> str:
+        return f"Metric({self.name!r})"
+
+
+class Share(Metric):
+    """A score from 0 to 1 that rests on counts of rows."""
+
+    higher_is_better = True
+    widening = 1.25
+
+    @abstractmethod
+    def counts(self, p: Predictions) -> np.ndarray:
+        """How many entries each averaged part rests on: its variance is about share (1 - share) / count."""
+
+    def chance(self, p: Predictions) -> float:
+        """The score expected of these predictions if they had nothing to do with the truth."""
+        return self.score(self.best_constant(p))
+
+    def to_proportion(self, score: float) -> tuple[float, float]:
+        """The score on the scale where it behaves as a binomial proportion, and that change's slope."""
+        return score, 1.0
+
+    def from_proportion(self, proportion: float) -> float:
+        return proportion
+
+
+def guess(p: Predictions, value: float) -> Predictions:
+    """One guess for every row; with classes, their shares are its probabilities."""
+    if not p.n_classes:
+        return replace(p, predicted=np.full(len(p), float(value)))
+    shares = np.bincount(p.truth, minlength=p.n_classes) / max(len(p), 1)
+    proba = np.broadcast_to(shares, (len(p), p.n_classes))
+    return replace(p, predicted=np.full(len(p), int(value)), proba=proba)
+
+
+def guess_commonest(p: Predictions) -> Predictions:
+    return guess(p, int(np.bincount(p.truth, minlength=p.n_classes).argmax()))
+
+
+def best_guess(metric: Metric, p: Predictions, values: Iterable[float]) -> Predictions:
+    guesses = (guess(p, value) for value in values)
+    return min(guesses, key=lambda guessed: np.nan_to_num(metric.shortfall(guessed), nan=np.inf))
+
+
+def row_losses(metric: Metric, p: Predictions) -> np.ndarray:
+    """A loss for each entry whose mean is the metric's shortfall and whose spread is its uncertainty.
+
+    For a mean of losses these are the losses themselves; for F1, AUC and the like, pseudo-values.
+    """
+    shortfall = metric.shortfall(p)
+    if not np.isfinite(shortfall):
+        return np.full(len(p), np.nan)
+    return shortfall + (-1 if metric.higher_is_better else 1) * len(p) * metric.influence(p)

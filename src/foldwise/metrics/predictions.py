@@ -1,0 +1,52 @@
+"""What a metric takes, and what it gives back."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def json_number(value: float | None) -> float | None:
+    """Strict JSON has no NaN and no infinity."""
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A score and its 95% interval, in the metric's own units. NaN where undefined."""
+
+    value: float
+    low: float
+    high: float
+
+    def to_dict(self) -> dict[str, float | None]:
+        return {
+            "value": json_number(self.value),
+            "low": json_number(self.low),
+            "high": json_number(self.high),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One entry for each (repeat, row). Classes are integer codes; `n_classes` is 0 for regression."""
+
+    truth: np.ndarray
+    predicted: np.ndarray
+    proba: np.ndarray | None = None  # (entries, n_classes)
+    n_classes: int = 0
+    positive: int | None = None  # With two classes; the second if not given.
+    folds: np.ndarray | None = None  # Each split has its own number, across repeats too.
+    units: np.ndarray | None = None  # What is independent: a group, a set of copies, or a repeated row.
+    ordered: bool = False  # The entries are in time order.
+    widened: bool = False  # The folds share training rows.
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @property
+    def judged_classes(self) -> list[int]:
+        """The classes that a per-class metric is averaged over."""
+        if self.n_classes == 2:
+            return [1 if self.positive is None else self.positive]
+        return list(range(self.n_classes))

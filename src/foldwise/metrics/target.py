@@ -1,0 +1,168 @@
+"""What is to be predicted, and how it is judged: the task, the positive class and the metric."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from foldwise.messages import InputError, Message, nearest, say
+from foldwise.metrics.labels import is_imbalanced
+from foldwise.metrics.losses import RowLoss
+from foldwise.metrics.metric import Metric
+from foldwise.metrics.registry import get_metric
+
+Task = Literal["regression", "classification"]
+Label = str | int | float | bool
+
+TASKS = ("regression", "classification")
+MOST_WHOLE_NUMBER_CLASSES = 10
+MOST_CLASSES = 1000
+LEAST_ROWS_A_CLASS = 2  # On average, once there are many classes.
+LARGEST_TARGET = 1e100  # Squared errors, and their sums, must stay finite.
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    task: Task
+    classes: tuple[Label, ...]  # Sorted; none for regression.
+    positive: int | None  # The positive class's code, with two classes.
+    metric: Metric
+    notes: tuple[Message, ...]  # Each default taken, with its reason and its flag.
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def positive_label(self) -> Label | None:
+        return None if self.positive is None else self.classes[self.positive]
+
+    def encode(self, labels: np.ndarray) -> np.ndarray:
+        """Floats for regression, or else the classes' codes."""
+        if not self.classes:
+            return _numbers(labels, self.name)
+        codes, found = pd.factorize(labels, use_na_sentinel=False)
+        known = {label: code for code, label in enumerate(self.classes)}
+        matched = [known[label] if label in known else find_class(label, self.classes) for label in found]
+        if unknown := [str(label) for label, code in zip(found, matched, strict=True) if code is None]:
+            raise InputError("target.unknown-classes", name=self.name, labels=unknown, known=self.spelled)
+        return np.array(matched, dtype=np.intp)[codes]
+
+    @property
+    def spelled(self) -> list[str]:
+        return [str(label) for label in self.classes]
+
+
+def decide_target(
+    labels: np.ndarray,
+    name: str,
+    *,
+    task: str | None = None,
+    metric: str | RowLoss | None = None,
+    positive: Any = None,
+    other_labels: np.ndarray | None = None,
+) -> Target:
+    """`labels` has no missing values. `other_labels` are classes too, though no row here may have them."""
+    if task is not None and task not in TASKS:
+        raise InputError("target.unknown-task", task=str(task), suggestion=nearest(str(task), TASKS))
+    if not len(labels):
+        raise InputError("target.empty", name=name)
+    if labels.dtype.kind in "Mm":
+        raise InputError("target.dates", name=name)
+    distinct = pd.unique(labels if other_labels is None else np.concatenate([labels, other_labels]))
+    if len(distinct) == 1:
+        raise InputError("target.constant", name=name, value=str(distinct[0]))
+    notes = []
+    if task is None:
+        task, reason = _default_task(labels, name)
+        notes.append(reason)
+    if task == "classification":
+        return _with_classes(labels, name, distinct, metric, positive, notes)
+    if positive is not None:
+        raise InputError("target.positive-without-classes", name=name)
+    _numbers(labels, name)
+    if metric is None:
+        notes.append(say("target.metric-rmse"))
+    return Target(
+        name, "regression", (), None, get_metric("rmse" if metric is None else metric, 0), tuple(notes)
+    )
+
+
+def find_class(wanted: Any, classes: tuple[Label, ...]) -> int | None:
+    """The code of the one class that `wanted` spells: a command line has only text, and `1.0` is `1`."""
+    for spelling in (str, _loosely):
+        codes = [code for code, label in enumerate(classes) if spelling(label) == spelling(wanted)]
+        if len(codes) == 1:
+            return codes[0]
+    return None
+
+
+def _loosely(label: Any) -> str | float:
+    text = str(label).strip().strip("'\"").casefold()
+    try:
+        return float({"true": "1", "false": "0"}.get(text, text))
+    except ValueError:
+        return text
+
+
+def _default_task(labels: np.ndarray, name: str) -> tuple[Task, Message]:
+    if labels.dtype.kind not in "iuf":
+        return "classification", say("target.task-text", name=name)
+    values = pd.unique(labels)
+    if (values != np.round(values)).any():
+        return "regression", say("target.task-fractions", name=name)
+    if len(values) <= MOST_WHOLE_NUMBER_CLASSES:
+        return "classification", say("target.task-few-numbers", name=name, values=len(values))
+    return "regression", say("target.task-many-numbers", name=name, values=len(values))
+
+
+def _numbers(labels: np.ndarray, name: str) -> np.ndarray:
+    numbers = np.asarray(pd.to_numeric(labels, errors="coerce"), dtype=np.float64)
+    if np.isnan(numbers).any():
+        raise InputError("target.not-numbers", name=name, value=str(labels[np.isnan(numbers)][0]))
+    if np.abs(numbers).max(initial=0) > LARGEST_TARGET:
+        raise InputError("target.too-large", name=name, limit=f"{LARGEST_TARGET:g}")
+    return numbers
+
+
+def _with_classes(
+    labels: np.ndarray,
+    name: str,
+    distinct: np.ndarray,
+    metric: str | RowLoss | None,
+    positive: Any,
+    notes: list[Message],
+) -> Target:
+    if len(distinct) > min(MOST_CLASSES, max(len(labels) / LEAST_ROWS_A_CLASS, MOST_WHOLE_NUMBER_CLASSES)):
+        raise InputError("target.too-many-classes", name=name, values=len(distinct), rows=len(labels))
+    classes = tuple(sorted(distinct.tolist()))
+    counts = pd.Series(labels).value_counts().reindex(classes, fill_value=0).to_numpy()
+    rarest = len(counts) - 1 - int(counts[::-1].argmin())  # On a tie the last, as with 1, yes and True.
+    rarity = {"label": str(classes[rarest]), "share": float(counts[rarest] / len(labels))}
+    code = None if positive is None else _positive_code(positive, classes, name)
+    if code is None and len(classes) == 2:
+        code = rarest
+        notes.append(
+            say("target.positive-tied" if counts[0] == counts[1] else "target.positive-rarer", **rarity)
+        )
+    if metric is None and is_imbalanced(counts[counts > 0]):
+        metric = "f1"
+        notes.append(say("target.metric-f1" if len(classes) == 2 else "target.metric-macro-f1", **rarity))
+    elif metric is None:
+        metric = "accuracy"
+        notes.append(say("target.metric-accuracy"))
+    return Target(
+        name, "classification", classes, code, get_metric(metric, len(classes), classes), tuple(notes)
+    )
+
+
+def _positive_code(positive: Any, classes: tuple[Label, ...], name: str) -> int:
+    if len(classes) != 2:
+        raise InputError("target.positive-of-many", name=name, classes=len(classes))
+    code = find_class(positive, classes)
+    if code is None:
+        known = [str(label) for label in classes]
+        raise InputError("target.unknown-positive", label=str(positive), name=name, known=known)
+    return code
