@@ -19,9 +19,13 @@ class Message:
 
     code: str
     values: dict[str, Any] = field(default_factory=dict)
+    # A stored message keeps its words, by language: the release that opens it may lack its template.
+    words: dict[str, str] | None = field(default=None, compare=False, repr=False)
 
     def text(self, lang: str | None = None) -> str:
         lang = resolve_language(lang)
+        if self.words is not None:
+            return self.words.get(lang, self.words["en"])
         return _Formatter(lang).vformat(template(self.code, lang), (), self.values)
 
     def to_dict(self, lang: str | None = None) -> dict[str, str]:
