@@ -1,0 +1,207 @@
+"""What a study found, as plain data. Scores are in the metric's own units, and NaN where undefined."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from foldwise.diagnosis.curves import ModelDiagnosis
+from foldwise.messages import Message
+from foldwise.metrics import Confusion, Estimate, json_number
+from foldwise.selection.checks import Check
+from foldwise.table import Schema
+
+FORMAT = 1
+UNUSED, TRAINING, VALIDATION, TEST = range(4)
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """A tuned candidate. Its validation score made the choice, so it flatters the winner."""
+
+    name: str
+    label: Message
+    params: dict[str, Any]
+    validation: float
+    train: float
+    standard_error: float
+    near_best: bool  # Its paired difference from the best is within the noise.
+    chosen: bool
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    label: Message
+    params: dict[str, Any]
+    weight: float
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """The delivered model. One member, unless it is a blend."""
+
+    name: str
+    label: Message
+    params: dict[str, Any]
+    members: tuple[Member, ...]
+    reason: Message
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """How the rows were split for the estimate."""
+
+    scheme: Literal["holdout", "folds", "loo", "forward"]
+    description: Message
+    folds: int
+    repeats: int
+    group: str | None
+    time: str | None
+    # For a picture: up to 12 outer splits by up to 240 evenly spaced rows, in the table's order (or by
+    # time or group, where those split it). Each is UNUSED, TRAINING, VALIDATION or TEST.
+    roles: np.ndarray
+
+
+@dataclass(frozen=True)
+class OutOfFold:
+    """The nested predictions, one entry for each repeat and validated row. Classes are indices."""
+
+    rows: np.ndarray  # Positions in the table as read, from 0.
+    repeats: np.ndarray
+    folds: np.ndarray
+    truth: np.ndarray
+    predicted: np.ndarray  # By each outer fold's own threshold.
+    proba: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class ScoreCurve:
+    """Training and validation scores along one setting, from simple to complex, or along the rows."""
+
+    model: Message
+    setting: Message
+    values: tuple[float, ...]
+    train: tuple[float, ...]
+    validation: tuple[float, ...]
+    chosen: int
+
+
+@dataclass(frozen=True)
+class CoefficientPath:
+    """The largest standardised weights of a penalised linear model, as its penalty changes."""
+
+    model: Message
+    penalties: tuple[float, ...]
+    chosen: int
+    columns: tuple[str, ...]
+    weights: np.ndarray  # (penalties, columns)
+
+
+@dataclass(frozen=True)
+class Importance:
+    """How much worse the metric gets on held-out rows when the column is shuffled."""
+
+    column: str
+    worsening: float
+    standard_error: float
+
+
+@dataclass(frozen=True)
+class Mistake:
+    row: int  # From 1, as in `oof.csv`.
+    truth: Any
+    predicted: Any
+    proba_of_truth: float | None
+    cells: dict[str, str]  # The row's values in the columns that matter most.
+
+
+@dataclass(frozen=True)
+class SealedScore:
+    """The delivered model on the `--test` rows."""
+
+    estimate: Estimate
+    rows: int
+    uses: int | None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    command: str  # A command line, or a Python call where the table was a frame.
+    seed: int
+    versions: dict[str, str]
+    code: str  # Plain scikit-learn for the chosen model.
+
+
+@dataclass(frozen=True)
+class SelectionResult:
+    table: str
+    schema: Schema  # Every column, as read.
+    reading: tuple[Message, ...]
+    target: str
+    task: Literal["regression", "classification"]
+    classes: tuple[Any, ...]
+    positive: int | None  # An index into `classes`.
+    rows: int  # Those that the delivered model was fitted on.
+    features: tuple[str, ...]
+    metric: str
+    metric_label: Message
+    higher_is_better: bool
+    estimate: Estimate
+    baseline: float
+    beats_baseline: bool
+    train_score: float
+    metrics: dict[str, Estimate]
+    confusion: Confusion | None
+    threshold: float | None
+    chosen: Chosen
+    candidates: tuple[Ranked, ...]
+    left_out: tuple[str, ...]  # Candidates that a budget or their cost kept from running.
+    splitting: Splitting
+    out_of_fold: OutOfFold
+    diagnosis: ModelDiagnosis
+    complexity_curve: ScoreCurve | None
+    learning_curve: ScoreCurve | None
+    coefficient_path: CoefficientPath | None
+    importances: tuple[Importance, ...]
+    mistakes: tuple[Mistake, ...]
+    checks: tuple[Check, ...]
+    test: SealedScore | None
+    notes: tuple[Message, ...]  # Each decision with its reason and flag, but for those of `reading`.
+    provenance: Provenance
+
+    def to_dict(self, lang: str | None = None) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "task": self.task,
+            "target": self.target,
+            "rows": self.rows,
+            "features": list(self.features),
+            "metric": self.metric,
+            "positive": None if self.positive is None else self.classes[self.positive],
+            "estimate": self.estimate.to_dict(),
+            "baseline": json_number(self.baseline),
+            "beats_baseline": self.beats_baseline,
+            "train_score": json_number(self.train_score),
+            "metrics": {name: estimate.to_dict() for name, estimate in self.metrics.items()},
+            "confusion": self.confusion and self.confusion.to_dict(),
+            "threshold": self.threshold,
+            "chosen": {"name": self.chosen.name, "params": self.chosen.params},
+            "candidates": [_ranked(candidate) for candidate in self.candidates],
+            "left_out": list(self.left_out),
+            "diagnosis": self.diagnosis.to_dict(lang),
+            "checks": [check.to_dict(lang) for check in self.checks],
+            "test": self.test and {**self.test.estimate.to_dict(), "uses": self.test.uses},
+            "notes": [note.to_dict(lang) for note in self.reading + self.notes],
+        }
+
+
+def _ranked(candidate: Ranked) -> dict[str, Any]:
+    return {
+        "name": candidate.name,
+        "params": candidate.params,
+        "validation": json_number(candidate.validation),
+        "train": json_number(candidate.train),
+        "error": candidate.error,
+    }
