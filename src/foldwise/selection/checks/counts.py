@@ -1,0 +1,56 @@
+"""The checks that only count: rows, classes and blanks."""
+
+import numpy as np
+
+from foldwise.messages import say
+from foldwise.metrics import is_imbalanced
+from foldwise.metrics.target import Target
+from foldwise.selection.checks.check import Check, passed, skipped, warned
+
+RARE_CLASS_ROWS = 10
+FEW_ROWS = 100
+FEW_GROUPS = 20
+
+
+def check_imbalance(truth: np.ndarray, target: Target) -> Check:
+    if not target.n_classes:
+        return skipped("imbalance", say("checks.not-classes"))
+    shares = np.bincount(truth, minlength=target.n_classes) / len(truth)
+    rarest = {"label": target.spelled[shares.argmin()], "share": float(shares.min())}
+    if not is_imbalanced(np.bincount(truth, minlength=target.n_classes)):
+        return passed("imbalance", say("checks.balanced", **rarest))
+    if target.metric.name == "accuracy":
+        advice = say("checks.imbalance-accuracy")
+    else:
+        advice = say("checks.imbalance-handled", metric=target.metric.label)
+    commonest = {"commonest": target.spelled[shares.argmax()], "accuracy": float(shares.max())}
+    return warned("imbalance", say("checks.imbalance", advice=advice, **rarest, **commonest), [target.name])
+
+
+def check_rare_classes(truth: np.ndarray, target: Target, folds: int) -> Check:
+    if not target.n_classes:
+        return skipped("rare-class", say("checks.not-classes"))
+    counts = np.bincount(truth, minlength=target.n_classes)
+    rare = [code for code in np.argsort(counts, kind="stable") if counts[code] < RARE_CLASS_ROWS]
+    if not rare:
+        return passed("rare-class", say("checks.no-rare-class", rows=int(counts.min())))
+    classes = [say("checks.class-rows", label=target.spelled[code], rows=int(counts[code])) for code in rare]
+    spread = say("checks.rare-class-spread") if counts.min() < folds else ""
+    return warned("rare-class", say("checks.rare-class", classes=classes, spread=spread), [target.name])
+
+
+def check_missing_targets(missing: int, target: Target) -> Check:
+    if not missing:
+        return passed("missing-target", say("checks.no-missing-target"))
+    return warned(
+        "missing-target", say("checks.missing-target", rows=missing, name=target.name), [target.name]
+    )
+
+
+def check_size(rows: int, groups: int | None) -> Check:
+    """`rows` counts copies once."""
+    if groups is not None and groups < FEW_GROUPS:
+        return warned("few-rows", say("checks.few-groups", groups=groups))
+    if rows < FEW_ROWS:
+        return warned("few-rows", say("checks.few-rows", rows=rows))
+    return passed("few-rows", say("checks.enough-rows", rows=rows))

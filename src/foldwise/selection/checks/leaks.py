@@ -1,0 +1,125 @@
+"""Columns that give the target away."""
+
+from shlex import quote
+
+import numpy as np
+import pandas as pd
+
+from foldwise.messages import Message, say
+from foldwise.selection.checks import probe
+from foldwise.selection.checks.cells import as_codes, as_numbers, first_of_each, is_date, is_number, some_rows
+from foldwise.selection.checks.check import Check, passed, skipped, warned
+from foldwise.selection.checks.formulas import find_formula
+from foldwise.selection.checks.probe import Rows
+
+CODE = "target-leak"
+LEAST_ROWS = 20
+MOST_ROWS = 3000
+MOST_CELLS = 2_000_000
+LEAST_SAMPLE = 300
+# How unlike the targets of rows that are neighbours in a column may be, as a share of that of any two rows.
+# The strongest honest measurements, such as an iris's petals, are near 0.1.
+MOST_UNLIKE_CLASSES = 0.05
+MOST_UNLIKE_NUMBERS = 0.01
+FALSE_ALARMS = 0.001
+MOST_BANDS = 20
+LEAST_ROWS_A_BAND = 10
+WIDEST_GAP = 0.2  # Between two bands, over a band's width. Cutting a scale leaves none; a large effect does.
+
+
+def check_leaks(rows: Rows, groups: np.ndarray | None, numbers: np.ndarray | None) -> Check:
+    """`numbers` is the target as numbers, where it has them, though it may be studied as classes."""
+    if len(rows) < LEAST_ROWS:
+        return skipped(CODE, say("checks.too-few-to-tell", least=LEAST_ROWS))
+    sample = _sample(rows)
+    examined = rows.take(sample)
+    alone = _leaking_alone(examined)
+    if groups is not None:
+        alone = [name for name in alone if not _only_marks_groups(rows, name, groups)]
+    together = (
+        [] if numbers is None else _leaking_together(examined.features.drop(columns=alone), numbers[sample])
+    )
+    findings: list[Message] = []
+    if alone:
+        findings.append(say("checks.leak-alone", columns=alone))
+    if together:
+        findings.append(say("checks.leak-together", columns=together))
+    if not findings:
+        return passed(CODE, say("checks.no-leak"))
+    leaking, examined = alone + together, examined.take(np.arange(min(len(examined), probe.PROBE_ROWS)))
+    effect = probe.compare(examined, probe.predict(examined), probe.predict(examined.without(leaking)))
+    message = say("checks.leak", findings=findings, typed=quote(",".join(leaking)), **effect.shown())
+    return warned(CODE, message, leaking)
+
+
+def _sample(rows: Rows) -> np.ndarray:
+    """In random order, so that rows which tie in a column are not sorted by anything else."""
+    most = min(MOST_ROWS, max(MOST_CELLS // max(rows.features.shape[1], 1), LEAST_SAMPLE))
+    if not rows.n_classes or len(rows) <= most:
+        return some_rows(len(rows), most, rows.rng())
+    # A rare class keeps its rows, or a sample might hold too few to show anything.
+    shuffled = rows.rng().permutation(len(rows))
+    place = pd.Series(shuffled).groupby(rows.truth[shuffled]).cumcount().to_numpy()
+    return shuffled[(place < LEAST_SAMPLE // rows.n_classes) | (np.arange(len(rows)) < most)]
+
+
+def _leaking_alone(rows: Rows) -> list[str]:
+    shares = np.bincount(as_codes(rows.truth)) / len(rows)
+    information = -len(rows) * float(shares @ np.log(shares))
+    if information < np.log(len(rows) ** 2 * max(rows.features.shape[1], 1) / FALSE_ALARMS):
+        return []  # So few rows stand out that some column may single them out by luck.
+    target = rows.truth if rows.n_classes else pd.Series(rows.truth).rank().to_numpy()
+    spread = 1 - float(shares @ shares) if rows.n_classes else 2 * float(target.var())
+    limit = spread * (MOST_UNLIKE_CLASSES if rows.n_classes else MOST_UNLIKE_NUMBERS)
+    by_target = np.argsort(rows.truth)
+    found = []
+    for name, column in rows.features.items():
+        if is_date(column):
+            continue
+        values = np.nan_to_num(as_numbers(column), nan=-np.inf)
+        if _unlikeness(values, is_number(column), target, rows.n_classes) <= limit or (
+            not rows.n_classes and _is_banding(values[by_target], rows.truth[by_target])
+        ):
+            found.append(name)
+    return found
+
+
+def _unlikeness(values: np.ndarray, has_order: bool, target: np.ndarray, n_classes: int) -> float:
+    """How much the target differs between rows that are next to each other once sorted by the column."""
+    order = np.argsort(values, kind="stable")
+    steps = np.diff(target[order])
+    if not has_order:
+        steps = steps[values[order][1:] == values[order][:-1]]
+        if len(steps) < len(values) / 2:
+            return np.inf
+    if not n_classes:
+        return float(np.mean(np.square(steps)))
+    borders = len(np.unique(target)) - 1 if has_order else 0  # The best of columns has these.
+    return (np.count_nonzero(steps) - borders) / len(steps)
+
+
+def _is_banding(values: np.ndarray, truth: np.ndarray) -> bool:
+    """Whether the column is the target cut into bands. Both are sorted by the target."""
+    borders = np.flatnonzero(values[1:] != values[:-1])
+    bands = len(borders) + 1
+    if not 2 <= bands <= min(MOST_BANDS, len(values) / LEAST_ROWS_A_BAND) or bands != len(np.unique(values)):
+        return False
+    firsts, lasts = np.append(0, borders + 1), np.append(borders, len(values) - 1)
+    if np.sort(lasts - firsts)[-2] < LEAST_ROWS_A_BAND:
+        return False
+    gaps = truth[borders + 1] - truth[borders]
+    return bool(gaps.min() > 0 and np.median(gaps) <= WIDEST_GAP * np.median(truth[lasts] - truth[firsts]))
+
+
+def _only_marks_groups(rows: Rows, name: str, groups: np.ndarray) -> bool:
+    """Whether a column seems to leak only because a group's rows share both it and their target."""
+    first = first_of_each(groups)
+    if len(np.unique(groups * len(rows) + as_codes(rows.features[name]))) > len(first):
+        return False
+    one_each = Rows(rows.features[[name]], rows.truth, rows.n_classes, rows.seed)
+    return not _leaking_alone(one_each.take(rows.rng().permutation(first)))
+
+
+def _leaking_together(features: pd.DataFrame, target: np.ndarray) -> list[str]:
+    numbers = features.select_dtypes("number")
+    return [numbers.columns[at] for at in find_formula(numbers.to_numpy(dtype=np.float64), target)]

@@ -1,0 +1,92 @@
+"""Runs every check on the training rows."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from foldwise.messages import say
+from foldwise.metrics.target import Target
+from foldwise.selection.checks import counts
+from foldwise.selection.checks.cells import as_codes, first_of_each
+from foldwise.selection.checks.check import Check, passed, warned
+from foldwise.selection.checks.copies import equal_rows, find_copies
+from foldwise.selection.checks.groups import check_groups
+from foldwise.selection.checks.identifiers import find_identifiers
+from foldwise.selection.checks.leaks import check_leaks
+from foldwise.selection.checks.probe import Rows
+from foldwise.selection.checks.time_order import check_time_order
+
+
+@dataclass(frozen=True)
+class Screening:
+    checks: tuple[Check, ...]
+    copies: np.ndarray | None  # An id for each row. Rows that share one must share a fold.
+    identifiers: tuple[str, ...]  # Columns to set aside.
+
+
+def screen(
+    features: pd.DataFrame,
+    truth: np.ndarray,
+    target: Target,
+    *,
+    groups: np.ndarray | None = None,
+    times: np.ndarray | None = None,
+    missing_targets: int = 0,
+    folds: int = 5,
+    seed: int = 0,
+    keep: Collection[str] = (),
+) -> Screening:
+    """`truth` is the encoded target. The columns in `keep` are never taken for identifiers."""
+    identifiers = tuple(name for name in find_identifiers(features) if name not in keep)
+    features = features.drop(columns=list(identifiers))
+    copies = find_copies(features, truth)
+    originals = np.arange(len(truth)) if copies is None else first_of_each(copies)
+    rows = Rows(features, truth, target.n_classes, seed)
+    groups = None if groups is None else as_codes(groups)
+    if copies is not None:
+        rows, groups = rows.take(originals), None if groups is None else groups[originals]
+    checks = (
+        _report_copies(features, truth, len(truth) - len(originals)),
+        _report_identifiers(identifiers),
+        *_suspicions(rows, target, groups, is_ordered=times is not None),
+        counts.check_imbalance(truth, target),
+        counts.check_rare_classes(truth, target, folds),
+        counts.check_missing_targets(missing_targets, target),
+        counts.check_size(len(rows), None if groups is None else len(np.unique(groups))),
+    )
+    return Screening(checks, copies, identifiers)
+
+
+def _suspicions(rows: Rows, target: Target, groups: np.ndarray | None, is_ordered: bool) -> list[Check]:
+    """Each is looked for with the earlier ones out of the way, so that one cause gives one warning."""
+    grouping = check_groups(rows, groups is not None)
+    if grouping.columns:
+        groups = as_codes(rows.features[grouping.columns[0]])
+    leak = check_leaks(rows.without(list(grouping.columns)), groups, _as_numbers(rows.truth, target))
+    return [
+        leak,
+        grouping,
+        check_time_order(rows.without(list(leak.columns)), is_ordered, groups is not None),
+    ]
+
+
+def _as_numbers(truth: np.ndarray, target: Target) -> np.ndarray | None:
+    if not target.n_classes:
+        return truth
+    return None if isinstance(target.classes[0], str) else np.array(target.classes, dtype=np.float64)[truth]
+
+
+def _report_copies(features: pd.DataFrame, truth: np.ndarray, copies: int) -> Check:
+    by_chance = len(truth) - 1 - int(equal_rows(features, truth).max()) - copies
+    others = say("checks.agree-by-chance", rows=by_chance) if by_chance else ""
+    if copies:
+        return warned("duplicate-rows", say("checks.copies", rows=copies, others=others))
+    return passed("duplicate-rows", say("checks.no-copies", others=others))
+
+
+def _report_identifiers(identifiers: tuple[str, ...]) -> Check:
+    if identifiers:
+        return warned("id-column", say("checks.identifiers", columns=identifiers), identifiers)
+    return passed("id-column", say("checks.no-identifiers"))

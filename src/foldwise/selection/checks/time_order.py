@@ -1,0 +1,94 @@
+"""Rows in time order, where a shuffled split lets a model learn from the future."""
+
+from itertools import pairwise
+from shlex import quote
+
+import numpy as np
+import pandas as pd
+
+from foldwise.messages import say
+from foldwise.selection.checks import names, probe
+from foldwise.selection.checks.cells import as_numbers, is_date, is_number
+from foldwise.selection.checks.check import Check, passed, skipped, warned
+from foldwise.selection.checks.probe import Effect, Rows
+
+CODE = "time-order"
+LEAST_MOMENTS = 5
+MOST_MISSING = 0.2
+MOST_PROBED = 2
+STRETCHES = 15
+# Where the forward splits are cut. On average they train on as many rows as the shuffled ones.
+CUTS = (1 / 2, 2 / 3, 5 / 6)
+LEAST_AUTOCORRELATION = 0.5
+MOST_TURNS_IF_SORTED = 0.15
+
+
+def check_time_order(rows: Rows, is_ordered: bool, has_groups: bool) -> Check:
+    if is_ordered:
+        return passed(CODE, say("checks.time-kept"))
+    if len(rows) < probe.LEAST_ROWS:
+        return skipped(CODE, say("checks.too-few-to-tell", least=probe.LEAST_ROWS))
+    clocks = [name for name, column in rows.features.items() if _is_clock(name, column)]
+    clocks.sort(key=lambda name: (not _is_sorted(rows.features[name]), -rows.features[name].nunique()))
+    outcome = passed(CODE, say("checks.no-time"))
+    for name in clocks[:MOST_PROBED]:
+        effect = _measure(rows, as_numbers(rows.features[name]))
+        if effect and effect.matters:
+            return warned(CODE, say("checks.time", column=name, typed=quote(name), **effect.shown()), [name])
+        if effect and name == clocks[0]:
+            outcome = passed(CODE, say("checks.harmless-time", column=name, **effect.shown()))
+    if not clocks and not has_groups and (likeness := _likeness_of_neighbours(rows)):
+        return warned(CODE, say("checks.row-order", correlation=likeness))
+    return outcome
+
+
+def _is_sorted(column: pd.Series) -> bool:
+    return bool(column.dropna().is_monotonic_increasing or column.dropna().is_monotonic_decreasing)
+
+
+def _is_clock(name: str, column: pd.Series) -> bool:
+    if not is_date(column) and not (is_number(column) and names.CALENDAR.within(name)):
+        return False
+    if column.isna().mean() > MOST_MISSING or column.nunique() < LEAST_MOMENTS:
+        return False
+    # A number called "time" is as often a duration, and a "year built" is a feature.
+    return is_date(column) or names.MOMENT.is_all_of(name) or _is_sorted(column)
+
+
+def _stretches(count: int) -> np.ndarray:
+    """A sample of positions that spans them all, and in which most still have their neighbours."""
+    if count <= probe.PROBE_ROWS:
+        return np.arange(count)
+    length = probe.PROBE_ROWS // STRETCHES
+    return (np.linspace(0, count - length, STRETCHES).astype(int)[:, None] + np.arange(length)).ravel()
+
+
+def _measure(rows: Rows, times: np.ndarray) -> Effect | None:
+    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
+    sample = order[_stretches(len(order))]
+    rows, times = rows.take(sample), times[sample]
+    starts = np.unique(times.searchsorted([times[int(cut * len(times))] for cut in CUTS]))
+    bounds = [*starts[starts >= len(times) / 4], len(times)]
+    splits = [(np.arange(start), np.arange(start, end)) for start, end in pairwise(bounds)]
+    return probe.compare(rows, probe.predict(rows), probe.predict(rows, splits)) if splits else None
+
+
+def _likeness_of_neighbours(rows: Rows) -> float | None:
+    """The correlation of successive rows' errors, if it is high though the rows are not sorted by target."""
+    if rows.n_classes:
+        return None
+    rows = rows.take(_stretches(len(rows)))
+    steps = np.diff(rows.truth)
+    is_sorted = min(np.mean(steps > 0), np.mean(steps < 0)) < MOST_TURNS_IF_SORTED
+    least = max(LEAST_AUTOCORRELATION, 4 / np.sqrt(len(rows)))
+    if is_sorted or _autocorrelation(rows.outputs()[:, 0]) < least:
+        return None
+    blocks = np.arange(len(rows)) * STRETCHES // len(rows)
+    errors = rows.outputs() - probe.predict(rows, probe.folds_of(blocks, rows.rng()))
+    likeness = _autocorrelation(errors[:, 0])
+    return likeness if likeness >= least else None
+
+
+def _autocorrelation(values: np.ndarray) -> float:
+    centred = values - values.mean()
+    return float(centred[1:] @ centred[:-1] / (centred @ centred or 1.0))
