@@ -10,8 +10,6 @@ from foldwise.metrics.predictions import Estimate, Predictions
 from foldwise.metrics.spread import Spread, spread
 
 UPPER_QUANTILE = 0.975
-# A class whose few rows all went the same way shows no variance. Allow for this many that did not.
-UNSEEN_ROWS = 0.5
 NO_VARIANCE = 1e-12  # A share's standard error below this is rounding.
 
 
@@ -50,7 +48,7 @@ def difference(metric: Metric, a: Predictions, b: Predictions) -> Estimate:
     found = spread(metric.influence(a) - metric.influence(b), a)
     error, limit = found.error, math.inf
     if isinstance(metric, Share):
-        unseen = max(_unseen_error(metric.counts(side) / found.repeats) for side in (a, b))
+        unseen = max(_unseen_error(metric, metric.counts(side) / found.repeats) for side in (a, b))
         error, limit = math.hypot(error, unseen), 1.0
     reach = _quantile(found.tail_freedom) * _widening(metric, a) * error
     return Estimate(value, max(value - reach, -limit), min(value + reach, limit))
@@ -80,7 +78,7 @@ def _share_interval(metric: Share, p: Predictions, found: Spread) -> tuple[float
     """Wilson's, with the number of independent trials that would be as uncertain as this score is."""
     share, slope = metric.to_proportion(metric.score(p))
     counts = metric.counts(p) / found.repeats
-    row_error = slope * math.hypot(found.row_error, _unseen_error(counts))
+    row_error = slope * math.hypot(found.row_error, _unseen_error(metric, counts))
     trials = max(share * (1 - share) / row_error**2, len(counts) * float(counts.min()))
     if found.is_clustered and found.row_error > NO_VARIANCE:
         trials /= max(found.error / found.row_error, 1.0) ** 2
@@ -91,8 +89,8 @@ def _share_interval(metric: Share, p: Predictions, found: Spread) -> tuple[float
     return metric.from_proportion(low), metric.from_proportion(high)
 
 
-def _unseen_error(counts: np.ndarray) -> float:
-    return math.sqrt(UNSEEN_ROWS * float(np.sum(1.0 / counts**2))) / len(counts)
+def _unseen_error(metric: Share, counts: np.ndarray) -> float:
+    return math.sqrt(metric.unseen_rows * float(np.sum(1.0 / counts**2))) / len(counts)
 
 
 def _wilson(share: float, trials: float, quantile: float) -> tuple[float, float]:

@@ -77,6 +77,8 @@ class Share(Metric):
 
     higher_is_better = True
     widening = 1.25
+    # A class whose few rows all went the same way shows no variance. Allow for this many that did not.
+    unseen_rows = 0.5
 
     @abstractmethod
     def counts(self, p: Predictions) -> np.ndarray:

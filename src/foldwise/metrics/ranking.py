@@ -59,6 +59,7 @@ class RocAuc(Ranking):
     """The mean over the folds that hold both sides: each fold's model has a scale of its own."""
 
     name = "roc_auc"
+    unseen_rows = 0.1  # A badly ranked row is seldom below all the others.
 
     def class_score(self, is_class: np.ndarray, proba: np.ndarray, folds: np.ndarray | None) -> float:
         areas = [
