@@ -8,17 +8,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from foldwise.messages import resolve_language
+from foldwise.messages import Message, resolve_language
 from foldwise.report.document import Document, Figure
 from foldwise.report.markdown import to_markdown
 from foldwise.report.theme import plotly_figure
-from foldwise.store.folder import replace_files
+from foldwise.store.folder import Content, replace_files
+
+
+FILES = ("result.json", "report.html", "report.md")
 
 
 class Shown(ABC):
-    """A subclass gives `_to_dict`, `_describe` and perhaps `_files`, and keeps the `lang=` it was made with."""
+    """A subclass gives `_to_dict`, `_describe` and perhaps `_files`, and keeps its `lang=` in `_lang`."""
 
     _lang: str | None = None
+    _saving_notes: tuple[Message, ...] = ()
 
     @abstractmethod
     def _to_dict(self, lang: str) -> dict[str, Any]: ...
@@ -26,7 +30,7 @@ class Shown(ABC):
     @abstractmethod
     def _describe(self) -> Document: ...
 
-    def _files(self, lang: str) -> dict[str, Any]:
+    def _files(self, lang: str) -> Mapping[str, Content]:
         """What `save` writes beside the reports, in the form that `replace_files` takes."""
         return {}
 
@@ -51,10 +55,9 @@ class Shown(ABC):
             "report.html": to_html(self._document, lang),
             "report.md": to_markdown(self._document, lang),
         }
-        # A file's name may hold bytes that are not text, and the title repeats it.
-        files = {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
         path = Path(folder).expanduser()
-        replace_files(path, {**files, **self._files(lang)})
+        notes = replace_files(path, {**texts, **self._files(lang)})
+        vars(self)["_saving_notes"] = notes  # A subclass may be frozen.
         return path
 
     @property
@@ -75,6 +78,11 @@ class Shown(ABC):
 
 def document_of(result: Shown) -> Document:
     return result._document
+
+
+def saving_notes(result: Shown) -> tuple[Message, ...]:
+    """What the last `save` did with files that the user had edited."""
+    return result._saving_notes
 
 
 class _Figures(Mapping[str, Any]):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from foldwise.api.shown import Shown, document_of
+from foldwise.api.shown import Shown, document_of, saving_notes
 from foldwise.cli.output import print_json, tell
 from foldwise.messages import say
 from foldwise.messages.text import printable
@@ -23,6 +23,8 @@ def show(result: Shown, as_json: bool, lang: str, folder: str | os.PathLike[str]
                 tell(say("report.warning", text=block.text), lang)
     else:
         print_document(document, lang)
+    for note in saving_notes(result):
+        tell(note, lang)
     if folder is not None:
         saved = say("report.saved", path=str(Path(folder) / "report.html"))
         click.echo(("" if as_json else "\n") + printable(saved.text(lang)), err=as_json)

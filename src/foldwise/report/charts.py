@@ -34,6 +34,7 @@ class Series:
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     hover: Sequence[Text] | None = None
+    dots: bool = True  # On a line with few points.
 
 
 @dataclass(frozen=True)
@@ -189,11 +190,12 @@ def _colour(series: Series, number: int) -> str:
 def _line(series: Series, colour: str) -> list[dict[str, Any]]:
     x, y = np.asarray(series.x, float), np.asarray(series.y, float)
     kept = _outline(y)
-    line = {
+    is_dotted = series.dots and not series.dashed and len(x) <= MOST_DOTTED_POINTS
+    line: dict[str, Any] = {
         "x": x[kept],
         "y": y[kept],
         "name": Label(series.name, 40),
-        "mode": "lines+markers" if len(x) <= MOST_DOTTED_POINTS and not series.dashed else "lines",
+        "mode": "lines+markers" if is_dotted else "lines",
         "line": {"color": colour, "width": 1.5 if series.dashed else 2.2},
         "marker": {"size": 5},
     }

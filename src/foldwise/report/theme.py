@@ -17,7 +17,7 @@ BLUE, PALE_BLUE, ORANGE, GREEN, RED = "#2458c5", "#8fb0ea", "#e08a1e", "#1a7f5a"
 PALETTE = (BLUE, ORANGE, GREEN, "#b5479b", "#31a8c9", RED, "#7a5cd6", "#8a6a3d", "#8fae1b", QUIET)
 TRAINING, VALIDATION = ORANGE, BLUE
 FONT = (
-    'system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, '
+    '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Helvetica Neue", Arial, '
     '"PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif'
 )
 
@@ -31,6 +31,7 @@ _AXIS = {
     "separatethousands": True,
     "hoverformat": ",.5~g",
     "ticklabelstandoff": 4,
+    "minorloglabels": "complete",
     "title": {"standoff": 10, "font": {"size": 12}},
 }
 THEME = {
@@ -42,7 +43,7 @@ THEME = {
         "margin": {"l": 8, "r": 12, "t": 12, "b": 8},
         "xaxis": _AXIS,
         "yaxis": _AXIS,
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "itemsizing": "constant"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": INK, "bordercolor": INK, "font": {"color": "#fff"}, "namelength": -1},
     }

@@ -1,0 +1,146 @@
+"""Blocks that judge any predictions, for `select` and `score` alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from foldwise.messages import Message, say
+from foldwise.metrics import Confusion, Estimate, Predictions, confusion_matrix, metric_label
+from foldwise.metrics.metric import CLASSIFICATION_NAMES, F_MEASURE, REGRESSION_NAMES
+from foldwise.report import charts, theme
+from foldwise.report.charts import Mark, Series
+from foldwise.report.document import Block, Figure, Paragraph, Table, Text
+from foldwise.report.threshold import threshold_slider
+from foldwise.report.tradeoffs import calibration, count_cuts
+from foldwise.report.wording import span
+
+MOST_CLASSES_IN_MATRIX = 15
+MOST_CLASS_CURVES = 6
+
+
+def metrics_table(metrics: Mapping[str, Estimate], n_classes: int, main: str | None = None) -> Table:
+    """Each metric with its interval and its meaning. The `main` one comes first."""
+    names = sorted(metrics, key=lambda name: name != main)
+    header = [say(f"predictions.{name}") for name in ("metric", "value", "interval", "meaning")]
+    rows: list[list[Any]] = [
+        [metric_label(name), metrics[name].value, span(metrics[name].low, metrics[name].high), meaning]
+        for name, meaning in ((name, _meaning(name, n_classes)) for name in names)
+    ]
+    return Table(header, rows, marked=[0] if main in metrics else [])
+
+
+def confusion_table(confusion: Confusion) -> Table:
+    counts = confusion.to_dict()
+    return Table([say(f"predictions.{name}") for name in counts], [list(counts.values())])
+
+
+def prediction_blocks(
+    p: Predictions, classes: Sequence[Any], threshold: float | None = None, metric: str = "f1"
+) -> list[Block]:
+    """The charts that suit the task. The slider starts at `threshold`, and shows `metric` if that is an F."""
+    if not p.n_classes:
+        return _regression(p)
+    names = [str(label) for label in classes]
+    blocks: list[Block] = [_matrix(p, names)]
+    if p.proba is None or not np.isfinite(p.proba).all() or len(np.unique(p.truth)) < 2:
+        return blocks
+    blocks += [*_ranking(p, p.proba, names), _calibration(p, p.proba, names)]
+    if p.n_classes == 2:
+        code = p.judged_classes[0]
+        weight = float(match[1]) if (match := F_MEASURE.fullmatch(metric)) else 1.0
+        start = 0.5 if threshold is None else threshold
+        blocks.append(threshold_slider(p.truth == code, p.proba[:, code], names[code], start, weight))
+    return blocks
+
+
+def _meaning(name: str, n_classes: int) -> Text:
+    is_f = F_MEASURE.fullmatch(name)
+    if not is_f and name not in REGRESSION_NAMES + CLASSIFICATION_NAMES:
+        return say("predictions.means-own")
+    if n_classes > 2 and name in ("precision", "recall"):
+        return say(f"predictions.means-macro-{name}")
+    return say(f"predictions.means-{'f' if is_f else name}")
+
+
+def _regression(p: Predictions) -> list[Block]:
+    actual, predicted, residual = (say(f"predictions.{name}") for name in ("actual", "predicted", "residual"))
+    errors = p.truth - p.predicted
+    half, most = np.quantile(np.abs(errors), [0.5, 0.9]).tolist()
+    drawn = {
+        "predicted": charts.scatter([Series("", p.truth, p.predicted)], actual, predicted, diagonal=True),
+        "residuals": charts.scatter(
+            [Series("", p.predicted, errors)], predicted, residual, marks=[Mark(y=0)]
+        ),
+        "residual_sizes": charts.histogram(errors, residual, say("predictions.rows"), marks=[Mark(x=0)]),
+    }
+    blocks: list[Block] = [Paragraph(say("predictions.error-sizes", half=half, most=most))]
+    blocks += [_figure(name, chart) for name, chart in drawn.items()]
+    if len(p) > charts.MOST_SCATTER_POINTS:
+        sampled = say("predictions.sampled", shown=charts.MOST_SCATTER_POINTS, rows=len(p))
+        blocks.append(Paragraph(sampled, quiet=True))
+    return blocks
+
+
+def _figure(name: str, chart: dict[str, Any], caption: Message | None = None, **settings: Any) -> Figure:
+    caption = caption or say(f"predictions.{name}-caption")
+    return Figure(name, say(f"predictions.{name}-title"), chart, caption, **settings)
+
+
+def _commonest(p: Predictions, most: int) -> np.ndarray:
+    counts = np.bincount(p.truth, minlength=p.n_classes)
+    return np.sort(np.argsort(-counts, kind="stable")[:most])
+
+
+def _matrix(p: Predictions, names: list[str]) -> Figure:
+    shown = _commonest(p, MOST_CLASSES_IN_MATRIX).tolist()
+    if p.n_classes == 2:  # The positive class first, as in textbooks.
+        shown.sort(key=lambda code: code != p.judged_classes[0])
+    labels: list[Text] = [names[code] for code in shown]
+    merged = np.eye(p.n_classes, dtype=int)[shown]
+    if len(shown) < p.n_classes:
+        labels.append(say("predictions.other-classes"))
+        merged = np.vstack([merged, 1 - merged.sum(axis=0)])
+    counts = merged @ confusion_matrix(p) @ merged.T
+    chart = charts.heatmap(counts, labels, labels, say("predictions.predicted"), say("predictions.actual"))
+    rows = [[label, *row] for label, row in zip(labels, counts.tolist(), strict=True)]
+    table = Table([say("predictions.actual-by-predicted"), *labels], rows)
+    return _figure("confusion", chart, instead=[table], wide=len(labels) > 10)
+
+
+def _ranking(p: Predictions, proba: np.ndarray, names: list[str]) -> list[Figure]:
+    codes = p.judged_classes if p.n_classes == 2 else _commonest(p, MOST_CLASS_CURVES)
+    cuts = {code: count_cuts(p.truth == code, proba[:, code]) for code in codes if (p.truth == code).any()}
+    precision = [Series(names[code], one.recall, one.precision, dots=False) for code, one in cuts.items()]
+    roc = [Series(names[code], one.false_positive_rate, one.recall, dots=False) for code, one in cuts.items()]
+    guessing = say("predictions.guessing")
+    roc.append(Series(guessing, [0, 1], [0, 1], theme.GREY, dashed=True))
+    whose = say("predictions.each-class", shown=len(cuts), classes=p.n_classes)
+    if p.n_classes == 2:
+        share = float(np.mean(p.truth == codes[0]))
+        precision.append(Series(guessing, [0, 1], [share, share], theme.GREY, dashed=True))
+        whose = say("predictions.positive-class", label=names[codes[0]])
+    recall = say("predictions.recall")
+    drawn = {
+        "precision_recall": charts.lines(precision, recall, say("predictions.precision"), unit_square=True),
+        "roc": charts.lines(roc, say("predictions.false-positive-rate"), recall, unit_square=True),
+    }
+    return [
+        _figure(name, chart, say(f"predictions.{name}-caption", whose=whose)) for name, chart in drawn.items()
+    ]
+
+
+def _calibration(p: Predictions, proba: np.ndarray, names: list[str]) -> Figure:
+    name: Text
+    if p.n_classes == 2:
+        code = p.judged_classes[0]
+        name, points = names[code], calibration(p.truth == code, proba[:, code])
+    else:
+        name = say("predictions.likeliest-class")
+        points = calibration(p.truth == proba.argmax(axis=1), proba.max(axis=1))
+    series = [
+        Series(name, *points),
+        Series(say("predictions.ideal"), [0, 1], [0, 1], theme.GREY, dashed=True),
+    ]
+    titles = say("predictions.probability"), say("predictions.observed-share")
+    return _figure("calibration", charts.lines(series, *titles, unit_square=True))

@@ -1,0 +1,33 @@
+"""The report of `select`: the answer first, then the evidence, then how to get it again."""
+
+from foldwise.messages import say
+from foldwise.report.document import Document, Section
+from foldwise.report.select import answer, candidates, evidence, fit, methods
+from foldwise.selection.result import SelectionResult
+
+
+def select_document(result: SelectionResult) -> Document:
+    parts = {
+        "scores": evidence.scores(result),
+        "candidates": candidates.compared(result),
+        "fit": fit.diagnosis(result),
+        "predictions": evidence.predictions(result),
+        "columns": evidence.columns(result),
+        "mistakes": evidence.mistakes(result),
+        "checks": evidence.checks(result),
+        "splits": methods.splits(result),
+        "reading": methods.reading(result),
+        "methods": methods.methods(result),
+    }
+    return Document(
+        title=say("findings.title", target=result.target, table=result.table),
+        subtitle=say(
+            "findings.subtitle",
+            task=say(f"findings.{result.task}"),
+            rows=result.rows,
+            columns=len(result.features),
+        ),
+        answer=answer.answer(result),
+        brief=answer.brief(result),
+        sections=[Section(say(f"findings.part-{name}"), blocks) for name, blocks in parts.items()],
+    )

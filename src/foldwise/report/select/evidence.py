@@ -1,0 +1,85 @@
+"""What the held-out rows show: the scores, the predictions, the columns that matter, mistakes and checks."""
+
+import numpy as np
+
+from foldwise.messages import say
+from foldwise.metrics import Predictions
+from foldwise.report import charts, theme
+from foldwise.report.document import Badge, Block, Cell, Figure, Paragraph, Table, Text, Tone
+from foldwise.report.predictions import confusion_table, metrics_table, prediction_blocks
+from foldwise.selection.result import Mistake, SelectionResult
+
+MOST_COLUMNS_SHOWN = 12
+STANDARD_ERRORS = 1.96
+_CHECK_TONES: dict[str, Tone] = {"warn": "warn", "pass": "good", "skipped": "plain"}
+
+
+def scores(result: SelectionResult) -> list[Block]:
+    blocks: list[Block] = [Paragraph(say("findings.scores"))]
+    blocks.append(metrics_table(result.metrics, len(result.classes), result.metric))
+    if result.confusion is not None and result.positive is not None:
+        label = str(result.classes[result.positive])
+        blocks.append(Paragraph(say("findings.positive", label=label, threshold=result.threshold)))
+        blocks.append(confusion_table(result.confusion))
+    return blocks
+
+
+def predictions(result: SelectionResult) -> list[Block]:
+    held_out = result.out_of_fold
+    p = Predictions(held_out.truth, held_out.predicted, held_out.proba, len(result.classes), result.positive)
+    blocks = prediction_blocks(p, result.classes, result.threshold, result.metric)
+    if result.threshold not in (None, 0.5):
+        blocks.append(Paragraph(say("findings.own-thresholds"), quiet=True))
+    if result.splitting.repeats > 1:
+        blocks.append(Paragraph(say("findings.repeated", repeats=result.splitting.repeats), quiet=True))
+    return blocks
+
+
+def columns(result: SelectionResult) -> list[Block]:
+    shown = sorted(result.importances, key=lambda one: -one.worsening)[:MOST_COLUMNS_SHOWN]
+    if not shown:
+        return []
+    names = [one.column for one in shown]
+    worsening = np.array([one.worsening for one in shown])
+    is_clear = worsening > STANDARD_ERRORS * np.array([one.standard_error for one in shown])
+    axis = say("findings.worsening", metric=result.metric_label)
+    colours = [theme.BLUE if clear else theme.GREY for clear in is_clear]
+    rows: list[list[Cell]] = [[one.column, one.worsening, one.standard_error] for one in shown]
+    table = Table([say("findings.column"), axis, say("findings.standard-error")], rows)
+    clear = [name for name, clear in zip(names, is_clear, strict=True) if clear]
+    return [
+        Paragraph(say("findings.relies-on", names=clear[:3]) if clear else say("findings.relies-on-none")),
+        Figure(
+            "importance",
+            say("findings.importance-title"),
+            charts.bars(names, worsening, axis, colours=colours),
+            say("findings.importance-caption"),
+            instead=[table],
+        ),
+    ]
+
+
+def mistakes(result: SelectionResult) -> list[Block]:
+    if not result.mistakes:
+        return []
+    first = result.mistakes[0]
+    header: list[Text] = [say("findings.row"), say("predictions.actual"), say("predictions.predicted")]
+    header.append(say("findings.probability-of-actual" if result.classes else "findings.off-by"))
+    rows = [[str(one.row), *_outcome(one, result), *one.cells.values()] for one in result.mistakes]
+    return [Paragraph(say("findings.mistakes")), Table([*header, *first.cells], rows)]
+
+
+def _outcome(mistake: Mistake, result: SelectionResult) -> list[Cell]:
+    if not result.classes:
+        return [float(mistake.truth), float(mistake.predicted), float(mistake.predicted - mistake.truth)]
+    probability = "–" if mistake.proba_of_truth is None else f"{mistake.proba_of_truth:.1%}"
+    return [str(mistake.truth), str(mistake.predicted), probability]
+
+
+def checks(result: SelectionResult) -> list[Block]:
+    ordered = sorted(result.checks, key=lambda check: list(_CHECK_TONES).index(check.status))
+    rows: list[list[Cell]] = [
+        [Badge(say(f"findings.check-{check.status}"), _CHECK_TONES[check.status]), check.code, check.message]
+        for check in ordered
+    ]
+    return [Table([say("findings.outcome"), say("findings.check"), say("findings.evidence")], rows)]

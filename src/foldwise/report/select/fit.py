@@ -1,0 +1,81 @@
+"""Overfitting and underfitting: the verdict, and the curves that it rests on."""
+
+from collections.abc import Sequence
+
+from foldwise.messages import Message, say
+from foldwise.report import charts, theme
+from foldwise.report.charts import Mark, Series
+from foldwise.report.document import Block, Bullets, Callout, Chart, Figure, Heading, Table
+from foldwise.selection.result import CoefficientPath, ScoreCurve, SelectionResult
+
+# A setting whose values span more than this factor is drawn on a logarithmic axis.
+WIDEST_LINEAR_RANGE = 30
+
+
+def verdict(result: SelectionResult) -> list[Callout]:
+    """One line for the first screen, where there is a verdict."""
+    diagnosis = result.diagnosis
+    if diagnosis.verdict == "unknown":
+        return []
+    text = say(f"findings.verdict-{diagnosis.verdict}")
+    if diagnosis.tentative:
+        text = say("findings.tentative", verdict=text)
+    if diagnosis.more_data_helps:
+        text = say("findings.more-data", verdict=text)
+    return [Callout(text, "good" if diagnosis.verdict == "good" else "warn")]
+
+
+def diagnosis(result: SelectionResult) -> list[Block]:
+    blocks: list[Block] = [*verdict(result), Bullets(result.diagnosis.advice)]
+    if curve := result.complexity_curve:
+        mark = say(f"findings.mark-{result.diagnosis.verdict}")
+        blocks.append(_curve("complexity", curve, result, Mark(mark, x=curve.values[curve.chosen])))
+    if curve := result.learning_curve:
+        blocks.append(_curve("learning", curve, result))
+    if result.coefficient_path:
+        blocks.append(_path(result.coefficient_path))
+    return blocks
+
+
+def _curve(name: str, curve: ScoreCurve, result: SelectionResult, *marks: Mark) -> Figure:
+    training, validation = say("findings.training"), say("findings.validation")
+    series = [
+        Series(training, curve.values, curve.train, theme.TRAINING),
+        Series(validation, curve.values, curve.validation, theme.VALIDATION),
+    ]
+    x_title = say("findings.simple-to-complex", setting=curve.setting) if marks else curve.setting
+    y_title = say(
+        f"findings.axis-{'higher' if result.higher_is_better else 'lower'}", metric=result.metric_label
+    )
+    chart = _along(curve.values, series, x_title, y_title, marks)
+    title, caption = say(f"findings.{name}-title"), say(f"findings.{name}-caption", model=curve.model)
+    rows = [
+        [f"{value:g}", train, validated]
+        for value, train, validated in zip(curve.values, curve.train, curve.validation, strict=True)
+    ]
+    table = Table([curve.setting, training, validation], rows, marked=[curve.chosen] if marks else [])
+    return Figure(name, title, chart, caption, instead=[Heading(title), table])
+
+
+def _path(path: CoefficientPath) -> Figure:
+    series = [
+        Series(column, path.penalties, weights, dots=False)
+        for column, weights in zip(path.columns, path.weights.T, strict=True)
+    ]
+    mark = Mark(say("findings.chosen"), x=path.penalties[path.chosen])
+    x_title = say("findings.simple-to-complex", setting=say("findings.penalty"))
+    chart = _along(path.penalties, series, x_title, say("findings.coefficient"), [mark])
+    chart["layout"] |= {"height": charts.HEIGHT + 80, "showlegend": True}
+    caption = say("findings.coefficients-caption", model=path.model)
+    return Figure("coefficients", say("findings.coefficients-title"), chart, caption, wide=True)
+
+
+def _along(
+    values: Sequence[float], series: list[Series], x_title: Message, y_title: Message, marks: Sequence[Mark]
+) -> Chart:
+    """The first of the values is on the left, also where they fall, as a penalty does."""
+    is_log = min(values) > 0 and max(values) > WIDEST_LINEAR_RANGE * min(values)
+    chart = charts.lines(series, x_title, y_title, marks=marks, log_x=is_log)
+    if values[0] > values[-1]:
+        chart["layout"]["xaxis"]["autorange"] = "reversed"
+    return chart

@@ -1,0 +1,140 @@
+"""How the study was done: the splits, how the file was read, and what reproduces it."""
+
+import numpy as np
+
+from foldwise.messages import Message, say
+from foldwise.report import theme
+from foldwise.report.document import (
+    Block,
+    Bullets,
+    Cell,
+    Chart,
+    Code,
+    Figure,
+    Folded,
+    Heading,
+    Paragraph,
+    Table,
+    Text,
+)
+from foldwise.report.select.candidates import settings
+from foldwise.report.wording import span
+from foldwise.selection.result import TEST, TRAINING, UNUSED, VALIDATION, SelectionResult, Splitting
+
+_ROLES = {
+    UNUSED: ("findings.role-unused", "#f1f3f7"),
+    TRAINING: ("findings.role-training", "#f6d9ae"),
+    VALIDATION: ("findings.role-validation", theme.VALIDATION),
+    TEST: ("findings.role-test", theme.GREEN),
+}
+
+
+def splits(result: SelectionResult) -> list[Block]:
+    splitting = result.splitting
+    chart = _picture(splitting)
+    blocks: list[Block] = [Paragraph(splitting.description)]
+    blocks.append(Figure("splits", say("findings.splits-title"), chart, say("findings.splits-caption")))
+    if decisions := [note for note in result.notes if note != splitting.description]:
+        blocks += [Heading(say("findings.decisions")), Bullets(decisions)]
+    return blocks
+
+
+def _picture(splitting: Splitting) -> Chart:
+    roles = np.asarray(splitting.roles, dtype=int)
+    scale = [[(role + edge) / len(_ROLES), colour] for role, (_, colour) in _ROLES.items() for edge in (0, 1)]
+    grid = {"type": "heatmap", "z": roles, "y0": 1, "zmin": -0.5, "zmax": len(_ROLES) - 0.5, "ygap": 5}
+    grid |= {"colorscale": scale, "showscale": False, "hoverinfo": "skip"}
+    keys = [
+        {"x": [None], "y": [None], "name": say(code), "mode": "markers"}
+        | {"marker": {"color": colour, "symbol": "square", "size": 12}}
+        for role, (code, colour) in _ROLES.items()
+        if (roles == role).any()
+    ]
+    bare = {"showgrid": False, "fixedrange": True}
+    layout = {
+        "height": 22 * len(roles) + 110,
+        "showlegend": True,
+        "legend": {"itemclick": False, "itemdoubleclick": False},
+        "xaxis": {"title": {"text": _order(splitting)}, "showticklabels": False, **bare},
+        "yaxis": {"title": {"text": say("findings.split")}, "autorange": "reversed", "dtick": 1, **bare},
+    }
+    return {"data": [grid, *keys], "layout": layout}
+
+
+def _order(splitting: Splitting) -> Message:
+    column = splitting.time or splitting.group
+    return say("findings.rows-in-order") if column is None else say("findings.rows-by", column=column)
+
+
+def reading(result: SelectionResult) -> list[Block]:
+    used = set(result.features)
+    roles = {result.splitting.group: "group", result.splitting.time: "time", result.target: "target"}
+    rows: list[list[Cell]] = [
+        [
+            column.name,
+            say(f"findings.kind-{column.kind}"),
+            say(f"findings.use-{roles.get(column.name, 'input' if column.name in used else 'none')}"),
+        ]
+        for column in result.schema.columns
+    ]
+    table = Table([say("findings.column"), say("findings.read-as"), say("findings.use")], rows)
+    summary = say("findings.read", table=result.table, columns=len(rows), used=len(used))
+    return [Paragraph(summary), Bullets(result.reading), Folded(say("findings.every-column"), [table])]
+
+
+def methods(result: SelectionResult) -> list[Block]:
+    provenance = result.provenance
+    versions = [f"{name} {version}" for name, version in provenance.versions.items()]
+    blocks: list[Block] = [
+        Heading(say("findings.for-a-paper")),
+        Paragraph(_paragraph(result)),
+        Heading(say("findings.run-again")),
+        Code(provenance.command, "sh" if provenance.command.startswith("foldwise ") else "python"),
+        Paragraph(say("findings.versions", seed=str(provenance.seed), versions=versions), quiet=True),
+    ]
+    if provenance.code:
+        blocks += [Heading(say("findings.plain-code")), Code(provenance.code, "python")]
+    return blocks
+
+
+def _paragraph(result: SelectionResult) -> Message:
+    splitting, chosen, test = result.splitting, result.chosen, result.test
+    sealed: Text = ""
+    if test:
+        interval = span(test.estimate.low, test.estimate.high)
+        sealed = say("findings.method-test", rows=test.rows, value=test.estimate.value, interval=interval)
+    return say(
+        "findings.method",
+        target=result.target,
+        task=say(f"findings.method-{result.task}"),
+        rows=result.rows,
+        columns=len(result.features),
+        seed=str(result.provenance.seed),
+        candidates=[candidate.label for candidate in result.candidates if not candidate.error],
+        metric=result.metric_label,
+        scheme=_scheme(splitting),
+        groups=say("findings.method-groups", column=splitting.group) if splitting.group else "",
+        model=chosen.label,
+        settings=_settings(result),
+        value=result.estimate.value,
+        interval=span(result.estimate.low, result.estimate.high),
+        baseline=result.baseline,
+        widened="" if splitting.scheme == "holdout" else say("findings.method-widened"),
+        test=sealed,
+    )
+
+
+def _scheme(splitting: Splitting) -> Message:
+    if splitting.repeats > 1:
+        return say("findings.method-repeated", folds=splitting.folds, repeats=splitting.repeats)
+    if splitting.scheme == "holdout" and splitting.time:
+        return say("findings.method-latest", column=splitting.time)
+    return say(f"findings.method-{splitting.scheme}", folds=splitting.folds, column=splitting.time)
+
+
+def _settings(result: SelectionResult) -> Text:
+    members = result.chosen.members
+    if len(members) > 1:
+        shares = [say("findings.share", model=member.label, weight=member.weight) for member in members]
+        return say("findings.in-brackets", text=shares)
+    return say("findings.in-brackets", text=settings(result.chosen.params)) if result.chosen.params else ""

@@ -1,0 +1,47 @@
+"""The threshold slider. The page holds the counts at each of its stops, so it is small for any table."""
+
+import numpy as np
+
+from foldwise.messages import say
+from foldwise.metrics import metric_label
+from foldwise.report import charts, theme
+from foldwise.report.document import Heading, Table, Widget
+from foldwise.report.html import asset, render
+from foldwise.report.tradeoffs import Cuts, count_cuts
+
+STOPS = 1000
+DRAWN_EVERY, LISTED_EVERY = 5, 100
+
+
+def threshold_slider(
+    is_positive: np.ndarray, proba: np.ndarray, label: str, threshold: float, f_weight: float
+) -> Widget:
+    at = np.arange(STOPS + 1) / STOPS
+    start = round(threshold * STOPS)
+    at[start] = threshold  # The nearest stop is the very cut in use.
+    cuts = count_cuts(is_positive, proba, at)
+    f_label = metric_label(f"f{f_weight:g}")
+    scores = [
+        (say("predictions.precision"), cuts.precision, theme.BLUE),
+        (say("predictions.recall"), cuts.recall, theme.ORANGE),
+        (f_label, cuts.f_measure(f_weight), theme.GREEN),
+    ]
+    series = [charts.Series(name, at[::DRAWN_EVERY], y[::DRAWN_EVERY], colour) for name, y, colour in scores]
+    marks = [charts.Mark(x=threshold)]
+    chart = charts.lines(series, say("predictions.threshold"), "", marks=marks, unit_square=True)
+    data = vars(cuts) | {"weight": f_weight, "chart": chart}
+    values = {"data": data, "label": label, "f_label": f_label, "start": start / STOPS, "step": 1 / STOPS}
+    return Widget(
+        lambda lang: render("threshold.html", lang, **values),
+        asset("threshold.js"),
+        instead=[Heading(say("predictions.slider-text")), _listed(cuts, f_weight)],
+    )
+
+
+def _listed(cuts: Cuts, f_weight: float) -> Table:
+    header = [say("predictions.threshold"), "TP", "FP", "FN", "TN"]
+    names = [say("predictions.precision"), say("predictions.recall"), metric_label(f"f{f_weight:g}")]
+    columns = [cuts.at, cuts.tp, cuts.fp, cuts.positives - cuts.tp, cuts.negatives - cuts.fp]
+    columns += [cuts.precision, cuts.recall, cuts.f_measure(f_weight)]
+    listed = (column[LISTED_EVERY:-1:LISTED_EVERY].tolist() for column in columns)
+    return Table([*header, *names], list(zip(*listed, strict=True)))
