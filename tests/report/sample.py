@@ -6,6 +6,15 @@ from foldwise.messages import say
 from foldwise.report import charts
 from foldwise.report import document as doc
 
+# Names that HTML, Plotly, Jinja, Rich, Markdown or MathJax would act on.
+MARKUP = (
+    "</script><b>x</b>",
+    "<img src=x><!--",
+    "{{7*7}} %{x} {0}",
+    "[red]a[/] :smile:",
+    '&amp; "$a$" *b*',
+)
+
 
 def sample_document(name):
     x = np.arange(1.0, 21)

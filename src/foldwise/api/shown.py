@@ -14,7 +14,6 @@ from foldwise.report.markdown import to_markdown
 from foldwise.report.theme import plotly_figure
 from foldwise.store.folder import Content, replace_files
 
-
 FILES = ("result.json", "report.html", "report.md")
 
 

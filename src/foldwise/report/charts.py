@@ -93,10 +93,11 @@ def histogram(values: ArrayLike, x_title: Text, y_title: Text, *, marks: Sequenc
     numbers = np.asarray(values, float)
     numbers = numbers[np.isfinite(numbers)]
     bins = int(np.clip(math.sqrt(len(numbers)), 5, BINS))
-    # Counted from the least value, so that bins stay distinct however close the values are.
-    least = numbers.min() if len(numbers) else 0.0
-    counts, edges = np.histogram(numbers - least, bins)
-    trace = {"type": "bar", "x": least + (edges[:-1] + edges[1:]) / 2, "y": counts, "hoverinfo": "x+y"}
+    # Counted on a scale from 0 to 1, so that bins stay distinct however close the values are.
+    least, width = (numbers.min(), np.ptp(numbers) or 1.0) if len(numbers) else (0.0, 1.0)
+    counts, edges = np.histogram((numbers - least) / width, bins)
+    centres = least + width * (edges[:-1] + edges[1:]) / 2
+    trace = {"type": "bar", "x": centres, "y": counts, "hoverinfo": "x+y"}
     trace["marker"] = {"color": theme.PALE_BLUE}
     return _marked({"data": [trace], "layout": _layout(x_title, y_title) | {"bargap": 0.06}}, marks)
 
@@ -129,7 +130,8 @@ def intervals(
     marks: Sequence[Mark] = (),
 ) -> Chart:
     """One dot a row, first on top, each on the line of its interval."""
-    dots = _row_trace(values, colours) | {"mode": "markers", "hoverinfo": "x"}
+    dots = _row_trace(values, colours)
+    dots |= {"mode": "markers", "hoverinfo": "x"}
     dots["marker"] |= {"size": 11, "line": {"color": "#fff", "width": 1.5}}
     ends = np.column_stack([low, high]).astype(float)[:MOST_ROWS]
     spans = [
@@ -163,7 +165,8 @@ def heatmap(
     }
     if max(cells.shape) <= 6:
         trace["textfont"] = {"size": 15}
-    layout = _layout(x_title, y_title) | {"height": max(HEIGHT, 24 * len(cells) + 120)}
+    layout = _layout(x_title, y_title)
+    layout["height"] = max(HEIGHT, 24 * len(cells) + 120)
     for axis, names in (("xaxis", columns[:MOST_ROWS]), ("yaxis", rows[:MOST_ROWS])):
         ticks = {"tickvals": list(range(len(names))), "ticktext": [Label(name, 20) for name in names]}
         layout[axis] |= ticks | {"showgrid": False}
@@ -231,7 +234,7 @@ def _cloud(series: Series, colour: str, share: float, total: int) -> dict[str, A
     trace = {"x": x[kept], "y": y[kept], "name": Label(series.name, 40), "mode": "markers"}
     trace |= {"marker": {"color": colour, "size": size, "opacity": opacity}, "hoverinfo": "x+y"}
     if series.hover is not None:
-        trace |= {"text": [Label(series.hover[index], 40) for index in kept], "hoverinfo": "text"}
+        trace |= {"text": [Label(series.hover[index], 40) for index in kept.tolist()], "hoverinfo": "text"}
     return trace
 
 
@@ -244,7 +247,8 @@ def _row_trace(values: ArrayLike, colours: Sequence[str] | None) -> dict[str, An
 def _row_layout(labels: Sequence[Text], x_title: Text) -> dict[str, Any]:
     """Each label sits above its row, where a long name takes no width from a phone's chart."""
     labels = labels[:MOST_ROWS]
-    layout = _layout(x_title, "") | {"height": ROW_HEIGHT * len(labels) + 80}
+    layout = _layout(x_title, "")
+    layout["height"] = ROW_HEIGHT * len(labels) + 80
     layout["yaxis"] = {"range": [len(labels) - 0.5, -0.9], "showticklabels": False, "showgrid": False}
     layout["yaxis"] |= {"dtick": 1, "fixedrange": True}
     place = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 6, "borderpad": 0}

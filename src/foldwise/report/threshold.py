@@ -5,7 +5,7 @@ import numpy as np
 from foldwise.messages import say
 from foldwise.metrics import metric_label
 from foldwise.report import charts, theme
-from foldwise.report.document import Heading, Table, Widget
+from foldwise.report.document import Heading, Table, Text, Widget
 from foldwise.report.html import asset, render
 from foldwise.report.tradeoffs import Cuts, count_cuts
 
@@ -39,7 +39,7 @@ def threshold_slider(
 
 
 def _listed(cuts: Cuts, f_weight: float) -> Table:
-    header = [say("predictions.threshold"), "TP", "FP", "FN", "TN"]
+    header: list[Text] = [say("predictions.threshold"), "TP", "FP", "FN", "TN"]
     names = [say("predictions.precision"), say("predictions.recall"), metric_label(f"f{f_weight:g}")]
     columns = [cuts.at, cuts.tp, cuts.fp, cuts.positives - cuts.tp, cuts.negatives - cuts.fp]
     columns += [cuts.precision, cuts.recall, cuts.f_measure(f_weight)]

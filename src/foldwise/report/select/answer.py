@@ -53,7 +53,7 @@ def _headline(result: SelectionResult) -> Message:
 def _tiles(result: SelectionResult) -> list[Tile]:
     metric, test = result.metric_label, result.test
     new, training, baseline, sealed = rounded_alike(
-        [result.estimate.value, result.train_score, result.baseline, test and test.estimate.value]
+        [result.estimate.value, result.train_score, result.baseline, test.estimate.value if test else None]
     )
     tiles = [Tile(say("findings.on-new", metric=metric), new, _interval(result.estimate))]
     if test:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from foldwise.messages import Message, say
 from foldwise.report import charts, theme
 from foldwise.report.charts import Mark, Series
-from foldwise.report.document import Block, Bullets, Callout, Chart, Figure, Heading, Table
+from foldwise.report.document import Block, Bullets, Callout, Cell, Chart, Figure, Heading, Table
 from foldwise.selection.result import CoefficientPath, ScoreCurve, SelectionResult
 
 # A setting whose values span more than this factor is drawn on a logarithmic axis.
@@ -49,7 +49,7 @@ def _curve(name: str, curve: ScoreCurve, result: SelectionResult, *marks: Mark) 
     )
     chart = _along(curve.values, series, x_title, y_title, marks)
     title, caption = say(f"findings.{name}-title"), say(f"findings.{name}-caption", model=curve.model)
-    rows = [
+    rows: list[list[Cell]] = [
         [f"{value:g}", train, validated]
         for value, train, validated in zip(curve.values, curve.train, curve.validation, strict=True)
     ]

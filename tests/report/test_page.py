@@ -1,0 +1,88 @@
+"""The page's shell, charts and controls, in a real browser."""
+
+import numpy as np
+import pytest
+from sklearn import metrics as plain
+
+from foldwise.metrics import Predictions
+from foldwise.report import document as doc
+from foldwise.report.html import to_html
+from foldwise.report.predictions import prediction_blocks
+from tests.report.browser import DESKTOP, PHONE, browser, opened, settle  # noqa: F401
+from tests.report.sample import MARKUP, sample_document
+
+# ruff: noqa: F811
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(document):
+        path = tmp_path / "report.html"
+        path.write_text(to_html(document, "en"), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize("name", MARKUP[:3] + MARKUP[4:])
+def test_markup_shows_as_typed_in_text_and_in_charts(browser, written, name):
+    with opened(browser, written(sample_document(name)), PHONE) as page:
+        places = "h1", "h2", "td", ".headline", ".legendtext", ".xtitle", ".annotation-text"
+        for place in (*places, "[data-name=heatmap] .ytick text"):
+            assert page.locator(place).first.text_content() == name, place
+        assert page.title() == f"{name} · foldwise"
+        assert page.locator("img, b").count() == 0
+
+
+def test_the_controls_of_the_shell(browser, written):
+    with opened(browser, written(sample_document("name"))) as page:
+        assert not page.get_by_text("folded").is_visible()
+        page.click("summary")
+        assert page.get_by_text("folded").is_visible()
+
+        page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        page.click(".copy")
+        page.get_by_text("Copied").wait_for()
+        assert page.evaluate("navigator.clipboard.readText()") == "name\n"
+
+        page.click("nav >> text=charts")
+        assert page.locator("#part-2").bounding_box()["y"] < 50
+
+
+def test_charts_follow_the_screen_and_the_paper(browser, written):
+    with opened(browser, written(sample_document("name")), DESKTOP) as page:
+        drawing = page.locator(".main-svg").first
+        assert drawing.bounding_box()["width"] > 400
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        assert drawing.bounding_box()["width"] < 350
+        assert page.get_by_text("folded").is_visible()
+        page.evaluate("dispatchEvent(new Event('afterprint'))")
+        assert not page.get_by_text("folded").is_visible()
+        page.set_viewport_size({"width": PHONE, "height": 800})
+        settle(page)
+        assert 300 < drawing.bounding_box()["width"] < PHONE
+
+
+def test_the_slider_shows_scikit_learns_counts_and_scores(browser, written):
+    random = np.random.default_rng(0)
+    chance = random.random(3000).round(4)
+    truth = (random.random(3000) >= chance).astype(int)  # The positive class is the first.
+    in_use = 0.31249
+    p = Predictions(truth, (chance < in_use).astype(int), np.c_[chance, 1 - chance], 2, positive=0)
+    document = doc.Document("t", answer=prediction_blocks(p, ["yes", "no"], in_use, "f2"))
+
+    def expected(cut):
+        actual, called = truth == 0, chance >= cut
+        tn, fp, fn, tp = plain.confusion_matrix(actual, called).ravel()
+        scores = plain.precision_recall_fscore_support(actual, called, beta=2, average="binary")[:3]
+        return [f"{cut:.3f}", *(f"{count:,}" for count in (tp, fn, fp, tn)), *(f"{s:.3f}" for s in scores)]
+
+    with opened(browser, written(document)) as page:
+        readings = page.locator("[data-shows]")
+        assert readings.all_text_contents() == expected(in_use)
+        for cut in (0, 0.07, 0.9):
+            page.fill("#threshold", str(cut))
+            assert readings.all_text_contents() == expected(cut)
+            assert page.evaluate("document.querySelector('.threshold .chart').layout.shapes[0].x0") == cut
+        page.get_by_text("Reset").click()
+        assert readings.all_text_contents() == expected(in_use)
