@@ -1,1 +1,22 @@
-"""A file in, a typed frame out."""
+"""From a file or a DataFrame to a typed frame, with a note for each decision on the way."""
+
+from foldwise.table.conforming import conform, conform_chunks
+from foldwise.table.files import read_text
+from foldwise.table.reading import read
+from foldwise.table.schema import ColumnType, Kind, Schema
+from foldwise.table.opening import Data
+from foldwise.table.typed import Table
+from foldwise.table.writing import write_csv
+
+__all__ = [
+    "ColumnType",
+    "Data",
+    "Kind",
+    "Schema",
+    "Table",
+    "conform",
+    "conform_chunks",
+    "read",
+    "read_text",
+    "write_csv",
+]

@@ -1,0 +1,173 @@
+"""The rows under the header of a sheet or text file: which are data, and which are gaps, totals or footnotes."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.messages import say
+from foldwise.table.cells import Distinct, Texts, mask_of, text_array
+from foldwise.table.layout import Row, is_word
+from foldwise.table.notes import Notes, shorten
+from foldwise.table.numbers import parse_number
+from foldwise.table.readings import Readings
+from foldwise.table.spelling import MISSING, fold
+
+MOST_ROWS_BELOW = 20
+FEWEST_ROWS_SUMMED = 2
+FEWEST_ROWS_SUMMED_UNLABELLED = 5
+ROUNDING = 1e-3
+
+_TOTAL = re.compile(r"(?:(?:grand|sub)?totals?|totale|gesamt|summe|[合总小共]计|总和|汇总)(?:\(.*\))?:?")
+# These are also everyday labels, so the row's numbers must bear them out.
+_SUMMARY = re.compile(r"(?:sum|all|mean|average|avg|平均值?|均值|全部):?")
+_FOOTNOTE = re.compile(
+    r"(?:sources?|notes?|注|备注|说明|(?:数据|资料)?来源|制表人?):|[*#©]|```|\(\d+rows?\w*\)"
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows of text, by column."""
+
+    rows: np.ndarray
+    columns: list[Texts]
+
+    @classmethod
+    def of(cls, numbers: Sequence[int], rows: Sequence[Row], width: int) -> "Grid":
+        columns = [text_array(texts) for texts in zip_longest(*rows)][:width]
+        return cls(
+            np.array(numbers, int), columns + [pa.nulls(len(rows), pa.string())] * (width - len(columns))
+        )
+
+    @classmethod
+    def joined(cls, grids: Sequence["Grid"]) -> "Grid":
+        if len(grids) == 1:
+            return grids[0]
+        columns = [
+            pa.chunked_array(
+                [chunk for part in parts for chunk in getattr(part, "chunks", [part])], pa.string()
+            )
+            for parts in zip(*(grid.columns for grid in grids), strict=True)
+        ]
+        return cls(np.concatenate([grid.rows for grid in grids]), columns)
+
+    def without(self, indices: np.ndarray) -> "Grid":
+        if not len(indices):
+            return self
+        kept = pa.array(np.delete(np.arange(len(self.rows)), indices))
+        return Grid(np.delete(self.rows, indices), [column.take(kept) for column in self.columns])
+
+    def row(self, index: int) -> list[str]:
+        return [(column[index].as_py() or "").strip() for column in self.columns]
+
+    def matching(self, row: Row) -> np.ndarray:
+        """The indices of the rows that read like this one. Most are ruled out by the first column."""
+        indices = np.arange(len(self.rows))
+        for column, text in zip(self.columns, row, strict=True):
+            texts = column if len(indices) == len(column) else column.take(indices)
+            indices = indices[mask_of(pc.equal(pc.utf8_trim_whitespace(texts).fill_null(""), text))]
+            if not len(indices):
+                break
+        return indices
+
+    def empty(self) -> np.ndarray:
+        return self.matching([""] * len(self.columns))
+
+
+def data_rows(grids: Iterable[Grid], header: Row | None, keep_gaps: bool, notes: Notes) -> Iterator[Grid]:
+    """With `keep_gaps`, only rows below the last row of data are left out, so the others keep their places."""
+    held = None  # The end of the table must be seen whole, so each grid waits for the next.
+    for grid in grids:
+        if held is not None and len(grid.rows) - len(grid.empty()) <= MOST_ROWS_BELOW:
+            held = Grid.joined([held, grid])
+            continue
+        if held is not None:
+            yield _without_gaps(held, header, keep_gaps, notes)
+        held = grid
+    if held is not None:
+        yield _without_gaps(_without_end(held, keep_gaps, notes), header, keep_gaps, notes)
+
+
+def _without_gaps(grid: Grid, header: Row | None, keep_gaps: bool, notes: Notes) -> Grid:
+    empty = grid.empty()
+    notes.rows("table.empty-rows-kept" if keep_gaps else "table.empty-rows", grid.rows[empty])
+    if keep_gaps:
+        return grid
+    # In a single column, a cell that equals its name is more likely a value.
+    repeated = grid.matching(header) if header and len(header) > 1 else empty[:0]
+    notes.rows("table.repeated-header", grid.rows[repeated])
+    return grid.without(np.union1d(empty, repeated))
+
+
+def _without_end(grid: Grid, keep_gaps: bool, notes: Notes) -> Grid:
+    empty = grid.empty()
+    filled = np.delete(np.arange(len(grid.rows)), empty)
+    if not len(filled) or (keep_gaps and len(grid.columns) == 1 and len(empty)):
+        return grid  # New rows in which every value is missing.
+    count = len(filled)
+    while count > 1 and len(filled) - count < MOST_ROWS_BELOW:
+        index, above = filled[count - 1], filled[: count - 1]
+        row = grid.row(index)
+        text = shorten(" ".join(filter(None, row)))
+        if _is_footnote(grid, row, filled[max(0, count - MOST_ROWS_BELOW) : count]):
+            notes.add(say("table.footnote", row=str(grid.rows[index]), text=text))
+        elif _is_totals(grid, row, above):
+            notes.add(say("table.totals-row", row=str(grid.rows[index]), text=text))
+        else:
+            break
+        count -= 1
+    end = filled[count - 1] + 1
+    notes.rows("table.empty-rows", grid.rows[empty[empty >= end]])
+    return grid if end == len(grid.rows) else Grid(grid.rows[:end], [column[:end] for column in grid.columns])
+
+
+def _is_lone_words(row: Row) -> bool:
+    return len(row) > 1 and row.count("") == len(row) - 1 and is_word(max(row))
+
+
+def _is_footnote(grid: Grid, row: Row, last: np.ndarray) -> bool:
+    """Words alone in a row, which begin like a footnote or stand apart from the table."""
+    if not _is_lone_words(row):
+        return False
+    if _FOOTNOTE.match(fold(max(row))):
+        return True
+    for below, above in zip(last[:0:-1], last[-2::-1], strict=True):
+        if grid.rows[below] - grid.rows[above] > 1:
+            return True
+        if not _is_lone_words(grid.row(above)):
+            break
+    return False
+
+
+def _is_totals(grid: Grid, row: Row, above: np.ndarray) -> bool:
+    filled = [position for position, text in enumerate(row) if text not in MISSING]
+    if len(above) < FEWEST_ROWS_SUMMED or len(filled) < 2:
+        return False
+    first, *rest = filled
+    label = fold(row[first])
+    if _TOTAL.fullmatch(label):
+        is_level = pc.any(pc.equal(grid.columns[first].take(above), row[first])).as_py()
+        return not is_level and not any(is_word(row[position]) for position in rest)
+    if _SUMMARY.fullmatch(label):
+        return all(_sums_up(grid, row, position, above, or_mean=True) for position in rest)
+    is_unlabelled = len(above) >= FEWEST_ROWS_SUMMED_UNLABELLED and not row[0]
+    return is_unlabelled and all(_sums_up(grid, row, position, above, or_mean=False) for position in filled)
+
+
+def _sums_up(grid: Grid, row: Row, position: int, above: np.ndarray, or_mean: bool) -> bool:
+    if is_word(row[position]):
+        return False
+    readings = Readings(Distinct(grid.columns[position].take(above), above), parse_number)
+    other = bool(readings.shows_other)
+    values = readings.distinct.spread(readings.by_spelling(other), np.nan)
+    values = values[np.isfinite(values)]
+    if np.count_nonzero(values) < FEWEST_ROWS_SUMMED or np.ptp(values) == 0:
+        return False
+    summaries = (values.sum(), values.mean()) if or_mean else (values.sum(),)
+    return any(math.isclose(parse_number(row[position])[other], each, rel_tol=ROUNDING) for each in summaries)

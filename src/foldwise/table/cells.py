@@ -1,0 +1,116 @@
+"""A column before it is typed, and its distinct spellings."""
+
+import datetime
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.table import limits
+
+Texts = pa.Array | pa.ChunkedArray
+# A NumPy array of numbers or times, Arrow text, or an Arrow dictionary where the source says "category".
+Cells = np.ndarray | Texts
+
+DATES = np.dtype("datetime64[us]")
+LARGEST_EXACT_WHOLE = 2**53
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows. `rows` numbers them as their owner would; `columns` may be read only once."""
+
+    rows: np.ndarray
+    columns: Iterable[Cells]
+
+
+def cell_text(value: Any) -> str:
+    """A Python value as a clean CSV file would hold it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float | np.floating):
+        if value.is_integer() and abs(value) < LARGEST_EXACT_WHOLE:
+            return str(int(value))
+        return "" if math.isnan(value) else str(value)
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, datetime.timedelta):
+        return cell_text(value.total_seconds())
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if value is None else str(value)
+
+
+def text_array(texts: Sequence[str | None]) -> pa.Array:
+    return pa.array([text or None for text in texts], pa.string())
+
+
+def mask_of(flags: Texts) -> np.ndarray:
+    """Arrow's true, false and null as NumPy's true, false and false."""
+    return (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
+
+
+def rewrite(texts: pa.Array, where: pa.Array, change: Callable[[str], str], rest: pa.Array) -> pa.Array:
+    """`change` of the texts `where` it is needed, and `rest` elsewhere: Python sees only the former."""
+    if not where.true_count:
+        return rest
+    changed = [change(text) for text in texts.filter(where).to_pylist()]
+    return pc.replace_with_mask(rest, where, pa.array(changed, rest.type))
+
+
+class Distinct:
+    """A column as its distinct spellings, trimmed, so that each is looked at once."""
+
+    def __init__(self, cells: Cells, rows: np.ndarray) -> None:
+        encoded = _encode(cells)
+        self.rows = rows
+        self.values: pa.Array = pc.utf8_trim_whitespace(encoded.dictionary)
+        indices = encoded.indices.fill_null(len(self.values)) if encoded.null_count else encoded.indices
+        self._codes = indices.to_numpy()  # An empty cell has the code after the last.
+        if self.values.nbytes > limits.MOST_CELL_CHARACTERS:
+            too_long = self.rows_of(pc.utf8_length(self.values).to_numpy() > limits.MOST_CELL_CHARACTERS)
+            if len(too_long):
+                raise limits.long_cell(too_long[0])
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.values.to_pylist()
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self._codes, minlength=len(self.values) + 1)[:-1]
+
+    def sample(self, size: int) -> list[str]:
+        """Spellings from all over the column."""
+        if len(self.values) <= size:
+            return self.texts
+        return self.values.take(np.linspace(0, len(self.values) - 1, size).astype(int)).to_pylist()
+
+    def spread(self, per_value: np.ndarray, empty: Any) -> np.ndarray:
+        """From one entry a spelling to one a row."""
+        return np.append(per_value, np.array(empty, per_value.dtype))[self._codes]
+
+    def rows_of(self, chosen: np.ndarray) -> np.ndarray:
+        return self.rows[self.spread(chosen, False)] if chosen.any() else self.rows[:0]
+
+    def texts_of(self, chosen: np.ndarray) -> Iterable[str]:
+        return (self.values[index].as_py() for index in np.flatnonzero(chosen))
+
+
+def _encode(cells: Cells) -> pa.DictionaryArray:
+    if isinstance(cells, pa.DictionaryArray):
+        return cells
+    if isinstance(cells, np.ndarray):
+        encoded = pa.array(cells, from_pandas=True).dictionary_encode()
+        texts = [cell_text(value) for value in encoded.dictionary.to_pylist()]
+        return pa.DictionaryArray.from_arrays(encoded.indices, pa.array(texts, pa.string()))
+    encoded = cells.cast(pa.large_string()).dictionary_encode()
+    if isinstance(encoded, pa.ChunkedArray):  # Its chunks share one dictionary.
+        indices = pa.concat_arrays([chunk.indices for chunk in encoded.chunks])
+        return pa.DictionaryArray.from_arrays(indices, encoded.chunks[-1].dictionary, safe=False)
+    return encoded

@@ -1,0 +1,223 @@
+"""Reads one column of new rows as the training table's column was read."""
+
+import math
+import weakref
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from foldwise.messages import InputError, say
+from foldwise.table.cells import LARGEST_EXACT_WHOLE, Cells, Distinct
+from foldwise.table.dates import ZONED, date_values, parse_known_date, plain_dates
+from foldwise.table.levels import categorical, clean_label, note_missing, text_values
+from foldwise.table.notes import Notes, shorten
+from foldwise.table.numbers import note_number_spellings, parse_number, plain_numbers, without_infinities
+from foldwise.table.readings import Parser, Reading, Readings
+from foldwise.table.schema import ColumnType
+from foldwise.table.source import Source
+from foldwise.table.spelling import ALWAYS_MISSING, MISSING, fold
+
+# A reading fits the training range if it lies within this factor of it.
+RANGE_SLACK = 5
+
+_TRUTH_VALUES = {"false": 0.0, "true": 1.0}
+
+
+class Converter:
+    """Converts the chunks of one source. A convention, once relied on, holds for the rest of the column."""
+
+    def __init__(self, source: Source, notes: Notes) -> None:
+        self.source, self.notes = source, notes
+        self._conventions: dict[str, bool] = {}
+
+    def values(self, column: ColumnType, cells: Cells, rows: np.ndarray, zoned: bool) -> Any:
+        if column.kind == "category":
+            return self._labels(column, Distinct(cells, rows))
+        if column.kind == "text":
+            return text_values(column.name, Distinct(cells, rows), self.notes)
+        if column.kind == "date":
+            return self._dates(column, cells, rows, zoned)
+        return without_infinities(column.name, self._numbers(column, cells, rows), rows, self.notes)
+
+    def _numbers(self, column: ColumnType, cells: Cells, rows: np.ndarray) -> np.ndarray:
+        if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+            return self._in_training_unit(column, cells, False)
+        comma = self._sure_decimal_comma(column)
+        if comma is not None and _is_text(cells) and (plain := plain_numbers(cells, comma)):
+            note_missing(column.name, plain.missing, self.notes)
+            return self._in_training_unit(column, plain.values, False)
+        readings = self._readings(column, Distinct(cells, rows), _parse_known_number)
+        comma = bool(self._convention(column, readings, self.source.decimal_comma, self._guess_decimal_comma))
+        note_number_spellings(column.name, readings, comma, self.notes)
+        values = readings.distinct.spread(readings.by_spelling(comma), np.nan)
+        return self._in_training_unit(column, values, "%" in readings.marks)
+
+    def _sure_decimal_comma(self, column: ColumnType) -> bool | None:
+        comma = self._conventions.get(column.name, self.source.decimal_comma)
+        is_usual = column.decimal == "." and not self.source.has_semicolons
+        return False if comma is None and is_usual else comma
+
+    def _guess_decimal_comma(self, column: ColumnType, readings: Readings) -> bool:
+        """The training table's mark, unless only the other gives numbers of the size seen in training."""
+        usual, other = readings.usual[readings.ambiguous], readings.other[readings.ambiguous]
+        lead = _share_in_range(other, column) - _share_in_range(usual, column)
+        comma = lead > 0 if lead else column.decimal == ","
+        if comma != (column.decimal == ",") or (not lead and comma != self.source.has_semicolons):
+            example = next(iter(readings.distinct.texts_of(readings.ambiguous)))
+            is_grouped = ("," in example) != comma
+            self.notes.column(
+                "table.guessed-thousands" if is_grouped else "table.guessed-decimal", column.name, [example]
+            )
+        return comma
+
+    def _in_training_unit(self, column: ColumnType, values: np.ndarray, has_percent: bool) -> np.ndarray:
+        """Where only one of the two tables has percent signs, 12% may match 0.12 or 12."""
+        if has_percent == column.percent or np.isnan(values).all():
+            return values
+        rescaled = values * 100 if has_percent else values / 100
+        if _share_in_range(rescaled, column) > _share_in_range(values, column):
+            self.notes.column("table.percent-as-points", column.name)
+            return rescaled
+        self.notes.column("table.percent-as-share", column.name)
+        return values
+
+    def _dates(self, column: ColumnType, cells: Cells, rows: np.ndarray, zoned: bool) -> np.ndarray:
+        if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
+            values = cells
+        elif _is_text(cells) and (plain := plain_dates(cells)):
+            note_missing(column.name, plain.missing, self.notes)
+            values = plain.values
+        else:
+            readings = self._readings(column, Distinct(cells, rows), parse_known_date)
+            day_first = self._convention(column, readings, self.source.day_first, _training_date_order)
+            values = date_values(column.name, readings, day_first, self.notes)
+            zoned = ZONED in readings.marks
+            if "serial" in readings.marks:
+                self.notes.column("table.serial-dates", column.name)
+        if zoned != column.utc and not np.isnat(values).all():
+            self.notes.column("table.zone-differs", column.name)
+        return values
+
+    def _readings(self, column: ColumnType, distinct: Distinct, parse: Parser) -> Readings:
+        readings = Readings(distinct, parse, column.missing)
+        strays = distinct.rows_of(readings.stray)
+        if 2 * len(strays) > len(distinct.rows) and column.low is not None:
+            example = shorten(next(iter(distinct.texts_of(readings.stray))))
+            kind = say(f"table.{column.kind}s")
+            raise InputError(
+                "table.wrong-kind", column=column.name, kind=kind, row=str(strays[0]), text=example
+            )
+        note_missing(column.name, distinct.texts_of(readings.missing), self.notes)
+        self.notes.rows("table.stray", strays, column.name, distinct.texts_of(readings.stray))
+        return readings
+
+    def _convention(
+        self,
+        column: ColumnType,
+        readings: Readings,
+        in_other_columns: bool | None,
+        guess: Callable[[ColumnType, Readings], bool],
+    ) -> bool | None:
+        """What the new rows show comes first, since they may have been saved another way than the old."""
+        shown, held = readings.shows_other, self._conventions.get(column.name)
+        if held is not None and shown not in (None, held):
+            odd = readings.only_usual if held else readings.only_other
+            row, text = readings.distinct.rows_of(odd)[0], next(iter(readings.distinct.texts_of(odd)))
+            raise InputError("table.convention-changes", column=column.name, row=str(row), text=text)
+        other = held if shown is None else shown
+        if other is None and readings.ambiguous.any():
+            other = guess(column, readings) if in_other_columns is None else in_other_columns
+        if other is not None:
+            self._conventions[column.name] = other
+        return other
+
+    def _labels(self, column: ColumnType, distinct: Distinct) -> pd.Categorical:
+        known = _Levels.of(column)
+        labels: list[str | None] = []
+        unseen = np.zeros(len(distinct.texts), bool)
+        for index, text in enumerate(distinct.texts):
+            label = text if text in known.exact else known.find(text)
+            if label is None and (text in MISSING or not clean_label(text)):
+                note_missing(column.name, [text], self.notes)
+            elif label is None:
+                label, unseen[index] = clean_label(text), True
+            elif label != text:
+                self.notes.column("table.matched-labels", column.name, [f"{text} → {label}"])
+            labels.append(label)
+        self.notes.rows(
+            "table.unseen-labels", distinct.rows_of(unseen), column.name, distinct.texts_of(unseen)
+        )
+        return categorical(distinct, pa.array(labels, pa.large_string()))
+
+
+class _Levels:
+    """A category's levels, found by any spelling. Kept while the column's type lives: there may be 50,000."""
+
+    _kept: dict[int, "_Levels"] = {}  # noqa: RUF012
+
+    def __init__(self, levels: Iterable[str]) -> None:
+        self.exact = frozenset(levels)
+
+    @classmethod
+    def of(cls, column: ColumnType) -> "_Levels":
+        if id(column) not in cls._kept:
+            cls._kept[id(column)] = cls(column.levels)
+            weakref.finalize(column, cls._kept.pop, id(column), None)
+        return cls._kept[id(column)]
+
+    def find(self, text: str) -> str | None:
+        if text in ALWAYS_MISSING:
+            return None
+        if (level := self._by_fold.get(fold(clean_label(text)))) is not None:
+            return level
+        return None if (value := _value_of(text)) is None else self._by_value.get(value)
+
+    @cached_property
+    def _by_fold(self) -> dict[str, str]:
+        return {fold(level): level for level in self.exact}
+
+    @cached_property
+    def _by_value(self) -> dict[Hashable, str | None]:
+        """So that 7 finds `007`, and 1.0 finds `1` and `True`; None where several levels have one value."""
+        found: dict[Hashable, str | None] = {}
+        for level in self.exact:
+            value = _value_of(level)
+            found[value] = None if value in found else level
+        return found
+
+
+def _value_of(text: str) -> tuple[float, str] | None:
+    reading = _parse_known_number(text)
+    value = reading.other if math.isnan(reading.usual) else reading.usual
+    return (value, reading.mark) if abs(value) < LARGEST_EXACT_WHOLE else None
+
+
+def _parse_known_number(text: str) -> Reading:
+    value = _TRUTH_VALUES.get(text.lower())
+    return parse_number(text) if value is None else Reading(value, value)
+
+
+def _is_text(cells: Cells) -> bool:
+    return not isinstance(cells, np.ndarray | pa.DictionaryArray)
+
+
+def _share_in_range(values: np.ndarray, column: ColumnType) -> float:
+    if column.low is None or column.high is None:
+        return 0.0
+    low = min(column.low * RANGE_SLACK, column.low / RANGE_SLACK)
+    high = max(column.high * RANGE_SLACK, column.high / RANGE_SLACK)
+    return float(np.mean((low <= values) & (values <= high)))
+
+
+def _training_date_order(column: ColumnType, readings: Readings) -> bool:
+    if "." in readings.marks:
+        return True
+    if column.day_first is None:
+        distinct = readings.distinct
+        row, text = distinct.rows_of(readings.ambiguous)[0], next(iter(distinct.texts_of(readings.ambiguous)))
+        raise InputError("table.ambiguous-date", column=column.name, row=str(row), text=text)
+    return column.day_first

@@ -1,0 +1,126 @@
+"""Columns of words: categories, whose spellings are merged, and free text."""
+
+import re
+from collections.abc import Collection, Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.table.cells import Distinct, mask_of, rewrite
+from foldwise.table.notes import Notes
+from foldwise.table.spelling import ALWAYS_MISSING, MISSING, SOMETIMES_MISSING, fold, tidy
+from foldwise.table.writing import unescaped
+
+SAMPLED_SPELLINGS = 200
+WORDS_IN_A_CHINESE_CHARACTER = 0.45
+# Text is sentences that vary at all, or phrases that seldom repeat. Names and long answer options are not.
+SENTENCE_WORDS, SENTENCE_DISTINCT_SHARE = 5, 0.1
+PHRASE_WORDS, PHRASE_DISTINCT_SHARE = 3.5, 0.5
+MOST_ANSWER_OPTIONS = 7
+MOST_SENTENCE_LEVELS = 200
+
+BOOLEANS = {"false": "False", "true": "True"}
+# Beside its opposite, a spelling of missing is a real answer.
+_OPPOSITES = {"-": "+", "无": "有"}
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_WORD = re.compile(r"[^\W\d_]\S*")
+_MISSING = pa.array(sorted(MISSING))
+_STR = pd.StringDtype("pyarrow", na_value=np.nan)
+
+
+def is_free_text(distinct: Distinct) -> bool:
+    sample = [text for text in distinct.sample(SAMPLED_SPELLINGS) if text not in MISSING]
+    joined = " ".join(text[:500] for text in sample)
+    spaced, characters = _UNSPACED.subn(" ", joined)
+    words = (len(_WORD.findall(spaced)) + WORDS_IN_A_CHINESE_CHARACTER * characters) / max(len(sample), 1)
+    if words < PHRASE_WORDS:
+        return False
+    counts = distinct.counts[~is_missing(distinct)]
+    share = len(counts) / counts.sum()
+    if len(counts) <= MOST_ANSWER_OPTIONS:
+        return words >= SENTENCE_WORDS and share == 1
+    if words >= SENTENCE_WORDS:
+        return share >= SENTENCE_DISTINCT_SHARE or len(counts) > MOST_SENTENCE_LEVELS
+    return share >= PHRASE_DISTINCT_SHARE
+
+
+def is_missing(distinct: Distinct) -> np.ndarray:
+    return mask_of(pc.is_in(distinct.values, _MISSING))
+
+
+def note_missing(name: str, spellings: Iterable[str], notes: Notes) -> None:
+    if written := [text for text in spellings if text]:
+        notes.column("table.missing-spellings", name, written)
+
+
+def text_values(name: str, distinct: Distinct, notes: Notes) -> pd.api.extensions.ExtensionArray:
+    missing = is_missing(distinct)
+    note_missing(name, distinct.texts_of(missing), notes)
+    codes = distinct.spread(np.where(missing, -1, np.arange(len(missing))), -1)
+    return pd.array(distinct.values.take(pa.array(codes, mask=codes < 0)), _STR)
+
+
+def categorical(distinct: Distinct, labels: pa.Array) -> pd.Categorical:
+    """The column, given the label of each spelling (null for missing)."""
+    encoded = labels.dictionary_encode()
+    order = pc.array_sort_indices(encoded.dictionary).to_numpy()
+    rank = np.full(len(order) + 1, -1, np.int32)
+    rank[order] = np.arange(len(order))
+    codes = distinct.spread(rank[encoded.indices.fill_null(len(order)).to_numpy()], -1)
+    levels = pd.Index(pd.array(encoded.dictionary.take(order), _STR))
+    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(levels), validate=False)
+
+
+def clean_label(text: str) -> str:
+    return unescaped(tidy(text))
+
+
+def category_values(
+    name: str, distinct: Distinct, missing_elsewhere: Collection[str], notes: Notes
+) -> pd.Categorical:
+    """`missing_elsewhere` holds the spellings of missing in the table's number and date columns, folded."""
+    values = distinct.values
+    needs_care = pc.match_substring_regex(values, "^'|[^!-~]")
+    labels = rewrite(values, needs_care, clean_label, values)
+    keys = rewrite(labels, needs_care, fold, pc.ascii_lower(labels))
+    labels = _merged(name, labels, keys, distinct.counts, notes)
+    if all(text in MISSING or text.lower() in BOOLEANS for text in distinct.sample(SAMPLED_SPELLINGS)):
+        labels = pa.array([BOOLEANS.get(fold(label), label) for label in labels.to_pylist()], labels.type)
+    missing = _missing_labels(name, distinct, missing_elsewhere, notes) | mask_of(pc.equal(keys, ""))
+    return categorical(distinct, pc.if_else(missing, pa.scalar(None, labels.type), labels))
+
+
+def _merged(name: str, labels: pa.Array, keys: pa.Array, counts: np.ndarray, notes: Notes) -> pa.Array:
+    """Each label in the commonest spelling of those that share its key."""
+    encoded = keys.dictionary_encode()
+    if len(encoded.dictionary) == len(keys):
+        return labels
+    groups = encoded.indices.to_numpy()
+    alphabetical = pc.rank(labels, tiebreaker="first").to_numpy()
+    order = np.lexsort((alphabetical, -counts, groups))
+    commonest = order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
+    merged = labels.take(commonest[groups])
+    changed = np.flatnonzero(mask_of(pc.not_equal(labels, merged)))
+    examples = (f"{labels[index].as_py()} → {merged[index].as_py()}" for index in changed)
+    if len(changed):
+        notes.column("table.merged-labels", name, examples)
+    else:
+        notes.column("table.padded-labels", name)
+    return merged
+
+
+def _missing_labels(name: str, distinct: Distinct, elsewhere: Collection[str], notes: Notes) -> np.ndarray:
+    missing = is_missing(distinct).copy()
+    for index in np.flatnonzero(missing):
+        text = distinct.values[index].as_py()
+        has_opposite = text in _OPPOSITES and _OPPOSITES[text] in distinct.texts
+        if text in SOMETIMES_MISSING and (text.casefold() not in elsewhere or has_opposite):
+            missing[index] = False
+            notes.column("table.real-level", name, [text])
+        elif text not in ALWAYS_MISSING:
+            notes.column("table.missing-level", name, [text])
+        else:
+            note_missing(name, [text], notes)
+    return missing

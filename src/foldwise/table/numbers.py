@@ -1,0 +1,97 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, 12%, $5, (300), １２."""
+
+import math
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.table.cells import Texts
+from foldwise.table.notes import Notes
+from foldwise.table.readings import UNREADABLE, Plain, Reading, Readings, cast_plain
+from foldwise.table.spelling import half_width
+
+LONGEST_NUMBER = 400
+
+_CURRENCY = r"(?:US|HK|NT|[ACRS])?\$|[€£¥₹₩₽₺₫฿]|USD|EUR|GBP|CNY|RMB|JPY|CHF"
+_DECORATED = re.compile(
+    rf"(?P<sign>[-+−–]?) ?(?P<before>{_CURRENCY})? ?(?P<late_sign>[-+−]?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*[\d.,])?)(?P<exponent>[eE][-+]?\d+)?"
+    rf" ?(?P<after>%|美?元|{_CURRENCY})?",
+    re.ASCII,
+)
+_INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
+# Thousands in threes or, as in India, in twos before the last three.
+_WITH_POINT = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,'’ ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?")
+_WITH_COMMA = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.'’ ]\d{3})+)(?:,\d+)?")
+_FROM_POINT = str.maketrans("", "", ",'’ ")
+_FROM_COMMA = str.maketrans(",", ".", ".'’ ")
+_GROUPED = {False: re.compile(r"\d[,'’\s]\d{3}"), True: re.compile(r"\d[.'’\s]\d{3}")}
+
+
+def parse_number(text: str) -> Reading:
+    """The value with a decimal point, and with a decimal comma."""
+    if len(text) > LONGEST_NUMBER:
+        return UNREADABLE
+    text = half_width(text)
+    in_brackets = text[:1] == "(" and text[-1:] == ")"  # An accountant's minus.
+    match = _DECORATED.fullmatch(text[1:-1] if in_brackets else text)
+    if match is None:
+        return Reading(math.inf, math.inf) if _INFINITE.fullmatch(text) else UNREADABLE
+    sign, before, late_sign, digits, exponent, after = match.groups("")
+    if in_brackets + len(sign) + len(late_sign) > 1:
+        return UNREADABLE
+    factor = -1 if in_brackets or (sign or late_sign) not in ("", "+") else 1
+    point = float(digits.translate(_FROM_POINT) + exponent) if _WITH_POINT.fullmatch(digits) else math.nan
+    comma = float(digits.translate(_FROM_COMMA) + exponent) if _WITH_COMMA.fullmatch(digits) else math.nan
+    if exponent and not math.isnan(point + comma):  # Nobody groups thousands before an exponent.
+        point = comma = min(point, comma)
+    if after == "%":
+        point, comma = hundredth(point), hundredth(comma)
+    return Reading(factor * point, factor * comma, after or before)
+
+
+def hundredth(value: float) -> float:
+    """The float nearest to the decimal with its point moved; dividing can miss that by a bit."""
+    digits, _, exponent = repr(value).partition("e")
+    return float(f"{digits}e{int(exponent or 0) - 2}") if math.isfinite(value) else value
+
+
+def plain_numbers(cells: Texts, decimal_comma: bool) -> Plain | None:
+    return cast_plain(cells, _cast_with_comma if decimal_comma else _cast)
+
+
+def _cast(cells: Texts) -> Texts:
+    return cells.cast(pa.float64())
+
+
+def _cast_with_comma(cells: Texts) -> Texts:
+    # A point could be either mark here, so it is made to fail the cast.
+    return _cast(pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", "."))
+
+
+def note_number_spellings(name: str, readings: Readings, decimal_comma: bool, notes: Notes) -> None:
+    distinct = readings.distinct
+    if decimal_comma and (readings.only_other | readings.ambiguous).any():
+        notes.column("table.decimal-comma", name)
+    odd = readings.only_usual if decimal_comma else readings.only_other
+    notes.rows("table.other-decimal", distinct.rows_of(odd), name, distinct.texts_of(odd))
+    written = [distinct.texts[index] for index in np.flatnonzero(readings.readable & ~odd)]
+    if grouped := next(filter(_GROUPED[decimal_comma].search, written), None):
+        notes.column("table.thousands", name, [grouped])
+    if any("０" <= letter <= "９" for text in written if not text.isascii() for letter in text):
+        notes.column("table.full-width", name)
+    marks = set(readings.marks) - {""}
+    if "%" in marks:
+        notes.column("table.percent", name)
+    if currencies := sorted(marks - {"%"}):
+        notes.column("table.currency" if len(currencies) == 1 else "table.currencies", name, currencies)
+
+
+def without_infinities(name: str, values: np.ndarray, rows: np.ndarray, notes: Notes) -> np.ndarray:
+    infinite = np.isinf(values)
+    if not infinite.any():
+        return values
+    notes.rows("table.infinite", rows[infinite], name)
+    return np.where(infinite, np.nan, values)

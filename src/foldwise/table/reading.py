@@ -1,0 +1,69 @@
+"""Reads a table to learn from: finds its rows, names its columns, and decides their types."""
+
+import numpy as np
+import pyarrow as pa
+
+from foldwise.messages import InputError
+from foldwise.table.cells import Block, Distinct
+from foldwise.table.inference import Inference
+from foldwise.table.levels import category_values, is_free_text, text_values
+from foldwise.table.names import UNNAMED, distinct_names, numbered
+from foldwise.table.notes import Notes
+from foldwise.table.opening import Data, open_source, table_name
+from foldwise.table.schema import ColumnType, Schema
+from foldwise.table.source import Request, Source
+from foldwise.table.typed import FrameBuilder, Table
+
+
+def read(
+    source: Data, *, sheet: str | None = None, encoding: str | None = None, no_header: bool = False
+) -> Table:
+    notes = Notes()
+    opened = open_source(source, Request(sheet, encoding, no_header), notes)
+    names = numbered(opened.width) if opened.header is None else distinct_names(opened.header, notes)
+    block = opened.whole()
+    if not len(block.rows) or not names:
+        raise InputError("table.no-rows")
+    builder = FrameBuilder(len(block.rows), len(names))
+    types = _type_columns(opened, names, block, builder, notes)
+    kept = [name for name in names if name in types]
+    if not kept:
+        raise InputError("table.no-rows")
+    for name in kept:
+        if name.startswith(UNNAMED):
+            notes.column("table.unnamed", name)
+    order = names[: names.index(kept[-1]) + 1]
+    schema = Schema(tuple(types[name] for name in kept), tuple(order), has_header=opened.header is not None)
+    held_as_text = frozenset(names[position] for position in opened.held_as_text)
+    return Table(builder.frame(kept), schema, notes.messages(), table_name(source), held_as_text)
+
+
+def _type_columns(
+    source: Source, names: list[str], block: Block, builder: FrameBuilder, notes: Notes
+) -> dict[str, ColumnType]:
+    """Numbers and dates come first, because they show how the table spells a missing value."""
+    inference = Inference(source, block.rows, notes)
+    types: dict[str, ColumnType] = {}
+    words: list[tuple[str, Distinct, bool]] = []
+    for position, (name, cells) in enumerate(zip(names, block.columns, strict=True)):
+        typed = inference.values(name, cells, position in source.zoned)
+        if isinstance(typed, Distinct):
+            words.append((name, typed, isinstance(cells, pa.DictionaryArray)))
+            continue
+        column, values = typed
+        if column.low is None and (source.header is None or name.startswith(UNNAMED)):
+            notes.rows("table.empty-columns-dropped", np.array([position + 1]))
+            continue
+        if column.low is None:
+            notes.column("table.empty-columns", name)
+        types[name] = column
+        builder.add(name, values)
+    for name, distinct, is_declared in words:
+        if not is_declared and is_free_text(distinct):
+            types[name] = ColumnType(name, "text")
+            builder.add(name, text_values(name, distinct, notes))
+        else:
+            labels = category_values(name, distinct, inference.missing_spellings, notes)
+            types[name] = ColumnType(name, "category", tuple(labels.categories.tolist()))
+            builder.add(name, labels)
+    return types

@@ -1,0 +1,107 @@
+"""What numbers and dates share: a quick way for plain columns, and two readings of every other cell.
+
+`1,234` is a thousand or nearly one, and `03/04/2024` is in March or April. A column's other cells usually tell.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.table.cells import Distinct, Texts
+from foldwise.table.spelling import MISSING
+
+# A failing cast is slow for every cell that fails, so a column is first tried on its top rows.
+TRIAL_ROWS = (16, 2048)
+
+_MISSING = pa.array(sorted(MISSING))
+
+
+class Reading(NamedTuple):
+    """A cell's value by the usual convention (decimal point, month first) and by the other; NaN if none."""
+
+    usual: float
+    other: float
+    mark: str = ""  # What stood beside the value: a currency, a percent sign, a time zone.
+
+
+UNREADABLE = Reading(np.nan, np.nan)
+Parser = Callable[[str], Reading]
+
+
+class Plain(NamedTuple):
+    values: np.ndarray
+    missing: list[str]  # The spellings of missing that were met.
+
+
+def cast_plain(cells: Texts, cast: Callable[[Texts], Texts]) -> Plain | None:
+    """The column by Arrow's own parser, or None if some cell is beyond it."""
+    is_bare = True
+    for part in (*(cells[:rows] for rows in TRIAL_ROWS if 4 * rows < len(cells)), cells):
+        spellings = []
+        values = _attempt(cast, part) if is_bare else None
+        if values is None:
+            is_bare = False
+            trimmed = pc.utf8_trim_whitespace(part)
+            is_missing = pc.is_in(trimmed, _MISSING)
+            values = _attempt(cast, pc.if_else(is_missing, pa.scalar(None, trimmed.type), trimmed))
+            if values is None:
+                return None
+            spellings = trimmed.filter(is_missing).unique().to_pylist()
+    assert values is not None
+    return Plain(values.to_numpy(zero_copy_only=False), [text for text in spellings if text])
+
+
+def _attempt(cast: Callable[[Texts], Texts], cells: Texts) -> Texts | None:
+    try:
+        return cast(cells)
+    except pa.ArrowInvalid:
+        return None
+
+
+def shown_convention(columns: Iterable[Iterable[str]], parse: Parser) -> bool | None:
+    """Whether these columns follow the other convention; None if none of them tells, or if they disagree."""
+    verdicts = set()
+    for texts in columns:
+        lead = 0
+        for text in set(texts) - MISSING:
+            reading = parse(text)
+            if reading is UNREADABLE:
+                break
+            lead += math.isnan(reading.usual) - math.isnan(reading.other)
+        else:
+            verdicts |= {lead > 0} if lead else set()
+    return verdicts.pop() if len(verdicts) == 1 else None
+
+
+class Readings:
+    """Both readings of each distinct spelling in a column."""
+
+    def __init__(self, distinct: Distinct, parse: Parser, own_missing: Collection[str] = ()) -> None:
+        self.distinct = distinct
+        parsed = [parse(text) for text in distinct.texts]
+        self.usual = np.array([reading.usual for reading in parsed], float)
+        self.other = np.array([reading.other for reading in parsed], float)
+        self.marks = np.array([reading.mark for reading in parsed], object)
+        self.missing = np.array([text in MISSING or text in own_missing for text in distinct.texts], bool)
+        has_usual, has_other = ~np.isnan(self.usual), ~np.isnan(self.other)
+        self.readable = has_usual | has_other
+        self.stray = ~self.readable & ~self.missing
+        self.ambiguous = has_usual & has_other & (self.usual != self.other)
+        self.only_usual, self.only_other = has_usual & ~has_other, has_other & ~has_usual
+
+    def count(self, chosen: np.ndarray) -> int:
+        return int(self.distinct.counts[chosen].sum())
+
+    @property
+    def shows_other(self) -> bool | None:
+        """Whether the cells with only one reading mostly follow the other convention; None if none tells."""
+        usual, other = self.count(self.only_usual), self.count(self.only_other)
+        return other > usual if usual or other else None
+
+    def by_spelling(self, other: bool) -> np.ndarray:
+        first, second = (self.other, self.usual) if other else (self.usual, self.other)
+        return np.where(np.isnan(first), second, first)

@@ -1,0 +1,53 @@
+"""How a training table was read: all that is needed to read new rows the same way.
+
+These records are stored with models. A field may be added, with a default; none may be renamed.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+Kind = Literal["number", "category", "date", "text"]
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    name: str
+    kind: Kind
+    levels: tuple[str, ...] = ()  # A category's, sorted.
+    low: float | None = (
+        None  # The range seen; for dates, in seconds since 1970. None if the column was empty.
+    )
+    high: float | None = None
+    missing: tuple[str, ...] = ()  # This column's own words for no value, beyond the usual ones.
+    decimal: str = "."
+    percent: bool = False  # Written as 12%, read as 0.12.
+    day_first: bool | None = None  # None if no date was written like 03/04/2024.
+    utc: bool = False  # The times named their zone, and were moved to UTC.
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[ColumnType, ...]
+    # For new rows without a header: the whole training table's names, and the one that they may leave out.
+    order: tuple[str, ...] = ()
+    target: str | None = None
+    has_header: bool = True
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def select(self, names: Iterable[str], *, target: str | None = None) -> "Schema":
+        return replace(self, columns=tuple(self[name] for name in names), target=target or self.target)
+
+    def __getitem__(self, name: str) -> ColumnType:
+        return self._by_name[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    @cached_property
+    def _by_name(self) -> dict[str, ColumnType]:
+        return {column.name: column for column in self.columns}

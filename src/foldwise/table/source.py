@@ -1,0 +1,97 @@
+"""What every kind of input offers: names, and untyped cells."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+from foldwise.table import limits
+from foldwise.table.body import Grid, data_rows
+from foldwise.table.cells import Block
+from foldwise.table.dates import parse_date
+from foldwise.table.layout import Layout, Row, find_layout
+from foldwise.table.names import numbered
+from foldwise.table.notes import Notes
+from foldwise.table.numbers import parse_number
+from foldwise.table.readings import shown_convention
+
+ROWS_CONSULTED = 30
+COLUMNS_CONSULTED = 200
+
+
+@dataclass(frozen=True)
+class Request:
+    sheet: str | None = None
+    encoding: str | None = None
+    no_header: bool = False
+    expected: Collection[str] = ()  # For new rows: the training table's names.
+    header_optional: bool = False  # The training table had none.
+
+
+class Source(ABC):
+    header: list[str] | None  # As written.
+    width: int
+    # What the top rows show, over all columns.
+    decimal_comma: bool | None = None
+    day_first: bool | None = None
+    has_semicolons = False  # As files have where the decimal mark is a comma.
+    held_as_text: Collection[int] = ()  # Positions of the columns that are text by their stored type.
+    zoned: Collection[int] = ()  # Positions of the columns whose stored times were moved to UTC.
+
+    @property
+    def filled_width(self) -> int:
+        """The width without the empty columns at the right."""
+        return self.width
+
+    @abstractmethod
+    def whole(self) -> Block:
+        """Every row of data and every column, to learn from."""
+
+    @abstractmethod
+    def chunks(self, positions: Sequence[int]) -> Iterator[Block]:
+        """These columns of the rows to predict for, a part at a time."""
+
+
+class Sheet(Source):
+    """Rows of text laid out by a person, perhaps with a title above and totals below."""
+
+    def __init__(self, top: Sequence[Row], request: Request, notes: Notes) -> None:
+        self.notes = notes
+        limits.check_size(0, max(map(len, top)))
+        has_header = not request.no_header
+        if request.header_optional:
+            first = [text for text in next(filter(any, top), []) if text]
+            has_header &= len(first) > 1 and first in (numbered(len(first)), list(request.expected))
+        layout = (
+            find_layout(top, has_header, request.expected, notes) if any(map(any, top)) else Layout(None, 0)
+        )
+        self.header, self.start = layout.header, layout.start
+        self.top = [row for row in top[self.start :] if any(row)]
+        self.width = len(self.header) if self.header else max(map(len, self.top or top))
+        consulted = list(islice(zip_longest(*self.top[:ROWS_CONSULTED], fillvalue=""), COLUMNS_CONSULTED))
+        self.decimal_comma = shown_convention(consulted, parse_number)
+        self.day_first = shown_convention(consulted, parse_date)
+
+    @property
+    def filled_width(self) -> int:
+        return max((index + 1 for row in self.top for index, text in enumerate(row) if text), default=0)
+
+    @abstractmethod
+    def grids(self) -> Iterator[Grid]:
+        """The rows from `start` on, `width` cells each."""
+
+    def whole(self) -> Block:
+        grids = []
+        for grid in data_rows(self.grids(), self.header, False, self.notes):
+            grids.append(grid)
+            self.check_size(sum(len(grid.rows) for grid in grids))
+        grid = Grid.joined(grids or [Grid.of([], [], self.width)])
+        columns = grid.columns[::-1]  # Each is let go as soon as it has been typed.
+        return Block(grid.rows, (columns.pop() for _ in range(self.width)))
+
+    def chunks(self, positions: Sequence[int]) -> Iterator[Block]:
+        for grid in data_rows(self.grids(), self.header, True, self.notes):
+            yield Block(grid.rows, [grid.columns[position] for position in positions])
+
+    def check_size(self, rows_so_far: int) -> None:
+        limits.check_size(rows_so_far, self.width)

@@ -1,0 +1,34 @@
+"""Which spellings mean no value, and which mean the same name or label."""
+
+import re
+import unicodedata
+
+ALWAYS_MISSING = frozenset(
+    {"", "?", "？", "N/A", "n/a", "N/a", "NaN", "nan", "NAN", "NaT", "<NA>", "NULL", "null", "Null", "\\N"}
+    | {"#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
+    | {"(null)", "(blank)", "(空白)", "缺失"}
+)
+# Among numbers and dates these mean no value. Among labels they can be real: NA is also North America.
+SOMETIMES_MISSING = frozenset(
+    {"NA", "na", "N.A.", "n.a.", "None", "none", "NONE", "nil", "Nil", "NIL", "missing", "Missing", "MISSING"}
+    | {"unknown", "Unknown", "UNKNOWN", "-", "--", "---", "–", "—", "——", "－", ".", "..", "...", "…", "/"}
+    | {"无", "暂无", "空", "未知", "不详", "无数据", "暂无数据"}
+)
+MISSING = ALWAYS_MISSING | SOMETIMES_MISSING
+
+_INVISIBLE = re.compile("[\x00\u200b\u200e\u200f\u2060\ufeff]")
+
+
+def tidy(text: str) -> str:
+    """The text as it looks: single spaces, whole accents, nothing invisible."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def fold(text: str) -> str:
+    """What is left when case, spaces and the width of letters do not count."""
+    return "".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().split())
+
+
+def half_width(text: str) -> str:
+    """Full-width digits and signs as ordinary ones."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", tidy(text))
