@@ -42,7 +42,7 @@ class Target:
     def encode(self, labels: np.ndarray) -> np.ndarray:
         """Floats for regression, or else the classes' codes."""
         if not self.classes:
-            return _numbers(labels, self.name)
+            return as_numbers(labels, self.name)
         codes, found = pd.factorize(labels, use_na_sentinel=False)
         known = {label: code for code, label in enumerate(self.classes)}
         matched = [known[label] if label in known else find_class(label, self.classes) for label in found]
@@ -76,13 +76,13 @@ def decide_target(
         raise InputError("target.constant", name=name, value=str(distinct[0]))
     notes = []
     if task is None:
-        task, reason = _default_task(labels, name)
+        task, reason = default_task(labels, name)
         notes.append(reason)
     if task == "classification":
         return _with_classes(labels, name, distinct, metric, positive, notes)
     if positive is not None:
         raise InputError("target.positive-without-classes", name=name)
-    _numbers(labels, name)
+    as_numbers(labels, name)
     if metric is None:
         notes.append(say("target.metric-rmse"))
     return Target(
@@ -107,7 +107,7 @@ def _loosely(label: Any) -> str | float:
         return text
 
 
-def _default_task(labels: np.ndarray, name: str) -> tuple[Task, Message]:
+def default_task(labels: np.ndarray, name: str) -> tuple[Task, Message]:
     if labels.dtype.kind not in "iuf":
         return "classification", say("target.task-text", name=name)
     values = pd.unique(labels)
@@ -118,7 +118,7 @@ def _default_task(labels: np.ndarray, name: str) -> tuple[Task, Message]:
     return "regression", say("target.task-many-numbers", name=name, values=len(values))
 
 
-def _numbers(labels: np.ndarray, name: str) -> np.ndarray:
+def as_numbers(labels: np.ndarray, name: str) -> np.ndarray:
     numbers = np.asarray(pd.to_numeric(labels, errors="coerce"), dtype=np.float64)
     if np.isnan(numbers).any():
         raise InputError("target.not-numbers", name=name, value=str(labels[np.isnan(numbers)][0]))

@@ -11,7 +11,7 @@ EVEN_ODDS = 0.5
 def best_threshold(metric: Metric, is_positive: np.ndarray, proba_positive: np.ndarray) -> float:
     """The cut that scores best on these rows; a row is positive when its probability is at least that."""
     is_positive = np.asarray(is_positive, dtype=bool)
-    actual = np.count_nonzero(is_positive)
+    actual = int(np.count_nonzero(is_positive))
     if not metric.tunes_threshold or not 0 < actual < len(is_positive) or np.isnan(proba_positive).any():
         return EVEN_ODDS
     ordered = np.sort(proba_positive)

@@ -18,6 +18,7 @@ CUTS = 6
 MOST_EXPECTED_TWINS = 0.2
 MOST_CHANCE_SHARE = 0.2  # Of the sets that are called copies.
 SIGNIFICANCE = 0.01
+LEAST_COPIED_SHARE = 0.1  # Among many chance twins, a few unlikely ones are chance too.
 # One row that fills much of the table is a state such as "nothing measured", not a record entered twice.
 STATE_SHARE = 0.05
 STATE_TIMES_MEDIAN = 20
@@ -89,4 +90,5 @@ def _beyond_chance(expected: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     seen = limits.searchsorted(limits, "right")
     by_chance = np.cumsum(ordered)[ordered.searchsorted(limits, "right") - 1]
     holds = (by_chance <= MOST_CHANCE_SHARE * seen) & (pdtrc(seen - 1, by_chance) < SIGNIFICANCE)
-    return has_twin & (expected <= limits[holds].max(initial=-1.0))
+    is_copied = has_twin & (expected <= limits[holds].max(initial=-1.0))
+    return is_copied & (is_copied.sum() >= LEAST_COPIED_SHARE * np.count_nonzero(sizes > 1))

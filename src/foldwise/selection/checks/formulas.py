@@ -53,7 +53,7 @@ def _standardised(values: np.ndarray) -> np.ndarray:
 def _basis(values: np.ndarray, chosen: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have all the chosen columns, and an orthonormal basis of those columns and a constant."""
     rows = np.flatnonzero(~np.isnan(values[:, chosen]).any(axis=1))
-    return rows, np.linalg.qr(np.column_stack([np.ones(len(rows)), values[np.ix_(rows, chosen)]]))[0]
+    return rows, np.linalg.qr(np.column_stack([np.ones(len(rows)), values[:, chosen][rows]]))[0]
 
 
 def _is_exact(values: np.ndarray, target: np.ndarray, chosen: list[int]) -> bool:

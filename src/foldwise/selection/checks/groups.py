@@ -34,6 +34,12 @@ class _Suspect:
     is_named: bool
     is_label: bool  # Otherwise it may be a real feature, and only what other columns give away counts.
 
+    @property
+    def proof(self) -> probe.Proof:
+        if self.is_named:
+            return probe.LITTLE_PROOF
+        return probe.SOME_PROOF if self.is_label else probe.MUCH_PROOF
+
 
 def check_groups(rows: Rows, is_grouped: bool) -> Check:
     if is_grouped:
@@ -105,7 +111,7 @@ def _measure(rows: Rows, suspect: _Suspect) -> Effect:
     if suspect.is_label:
         rows.features[suspect.name] = groups
     by_group = probe.predict(rows, probe.folds_of(groups, rows.rng()))
-    return probe.compare(rows, probe.predict(rows), by_group, groups)
+    return probe.compare(rows, probe.predict(rows), by_group, groups, suspect.proof)
 
 
 def _whole_groups(codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:

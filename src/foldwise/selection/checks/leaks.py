@@ -18,9 +18,12 @@ MOST_ROWS = 3000
 MOST_CELLS = 2_000_000
 LEAST_SAMPLE = 300
 # How unlike the targets of rows that are neighbours in a column may be, as a share of that of any two rows.
-# The strongest honest measurements, such as an iris's petals, are near 0.1.
+# In a small table a strong, honest measurement can come near 0.1.
 MOST_UNLIKE_CLASSES = 0.05
+MOST_UNLIKE_CLASSES_IF_SURE = 0.11
+UNLIKE_PAIRS_TO_BE_SURE = 200
 MOST_UNLIKE_NUMBERS = 0.01
+SAME_ORDER = 0.99  # A correlation of ranks.
 FALSE_ALARMS = 0.001
 MOST_BANDS = 20
 LEAST_ROWS_A_BAND = 10
@@ -33,7 +36,7 @@ def check_leaks(rows: Rows, groups: np.ndarray | None, numbers: np.ndarray | Non
         return skipped(CODE, say("checks.too-few-to-tell", least=LEAST_ROWS))
     sample = _sample(rows)
     examined = rows.take(sample)
-    alone = _leaking_alone(examined)
+    alone = [name for name in _leaking_alone(examined) if not _only_tells_time(rows, name)]
     if groups is not None:
         alone = [name for name in alone if not _only_marks_groups(rows, name, groups)]
     together = (
@@ -70,7 +73,10 @@ def _leaking_alone(rows: Rows) -> list[str]:
         return []  # So few rows stand out that some column may single them out by luck.
     target = rows.truth if rows.n_classes else pd.Series(rows.truth).rank().to_numpy()
     spread = 1 - float(shares @ shares) if rows.n_classes else 2 * float(target.var())
-    limit = spread * (MOST_UNLIKE_CLASSES if rows.n_classes else MOST_UNLIKE_NUMBERS)
+    for_classes = (
+        MOST_UNLIKE_CLASSES_IF_SURE if spread * len(rows) >= UNLIKE_PAIRS_TO_BE_SURE else MOST_UNLIKE_CLASSES
+    )
+    limit = spread * (for_classes if rows.n_classes else MOST_UNLIKE_NUMBERS)
     by_target = np.argsort(rows.truth)
     found = []
     for name, column in rows.features.items():
@@ -109,6 +115,15 @@ def _is_banding(values: np.ndarray, truth: np.ndarray) -> bool:
         return False
     gaps = truth[borders + 1] - truth[borders]
     return bool(gaps.min() > 0 and np.median(gaps) <= WIDEST_GAP * np.median(truth[lasts] - truth[firsts]))
+
+
+def _only_tells_time(rows: Rows, name: str) -> bool:
+    """Whether a column only grows down the table, while the target wanders slowly up and down."""
+    if rows.n_classes or not is_number(rows.features[name]):
+        return False
+    sides = {"column": as_numbers(rows.features[name]), "row": np.arange(len(rows)), "truth": rows.truth}
+    likeness = pd.DataFrame(sides).rank().corr()["column"].abs()
+    return bool(likeness["row"] >= SAME_ORDER > likeness["truth"])
 
 
 def _only_marks_groups(rows: Rows, name: str, groups: np.ndarray) -> bool:

@@ -37,7 +37,7 @@ ENTITY = Hint(
     "cluster group",
     "受试者 被试 患者 病人 用户 客户 学生 家庭 学校 医院 门店 公司 设备 批次 站点",
 )
-MOMENT = Hint("date datetime timestamp time year yr period", "日期 时间 时刻 年份 年月 年度 年")
+MOMENT = Hint("date datetime timestamp year yr", "日期 时刻 时间戳 年份 年月 年度 年")
 CALENDAR = Hint(
     "date datetime timestamp time year yr quarter month mnth week day hour hr minute period t",
     "日期 时间 时刻 年 季度 月 周 天 小时",

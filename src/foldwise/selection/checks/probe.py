@@ -15,12 +15,23 @@ MOST_COLUMNS = 30
 MOST_OUTPUTS = 12
 TREES = 12
 FOLDS = 3
-# A stricter split matters if it adds this share to the squared error, and this share of the guess's error.
-LEAST_EXCESS = 0.15
-LEAST_SKILL_LOST = 0.03
-LEAST_STANDARD_ERRORS = 2.5
+LEAST_EXCESS = 0.15  # The share that a stricter split must add to the squared error.
+LEAST_SCORE_LOST = 0.025
 
 Split = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What a stricter split must cost before it is worth a warning."""
+
+    skill_lost: float  # The added squared error, as a share of that of guessing.
+    standard_errors: float
+
+
+LITTLE_PROOF = Proof(0.03, 1.5)
+SOME_PROOF = Proof(0.03, 2.5)
+MUCH_PROOF = Proof(0.1, 3.0)
 
 
 @dataclass(frozen=True)
@@ -114,24 +125,30 @@ def _shown(score: float) -> Message | str:
     return say("checks.below-zero") if score < 0 else f"{score:.2f}"
 
 
-def compare(rows: Rows, flattered: np.ndarray, strict: np.ndarray, units: np.ndarray | None = None) -> Effect:
+def compare(
+    rows: Rows,
+    flattered: np.ndarray,
+    strict: np.ndarray,
+    units: np.ndarray | None = None,
+    proof: Proof = SOME_PROOF,
+) -> Effect:
     """Judges two sets of the probe's predictions on the rows that both cover."""
     scored = ~np.isnan(strict[:, 0])
     outputs = rows.outputs()
     errors = [np.linalg.norm(outputs - predicted, axis=1)[scored] for predicted in (flattered, strict)]
+    before, after = (float(np.mean(np.square(error))) for error in errors)
+    least_excess = max(LEAST_EXCESS * before, proof.skill_lost * outputs.var(axis=0).sum())
+    # Significance is judged on the unsquared errors, which one large group cannot swamp.
     paired = [
         Predictions(error, 0 * error, units=None if units is None else units[scored]) for error in errors
     ]
-    mse = get_metric("mse", 0)
-    excess = mse.score(paired[1]) - mse.score(paired[0])
-    matters = (
-        excess > LEAST_EXCESS * mse.score(paired[0])
-        and excess > LEAST_SKILL_LOST * outputs.var(axis=0).sum()
-        and excess > LEAST_STANDARD_ERRORS * paired_standard_error(mse, *paired)
-    )
+    noise = paired_standard_error(get_metric("mae", 0), *paired)
+    matters = after - before > least_excess and np.mean(errors[1] - errors[0]) > proof.standard_errors * noise
     metric = _familiar_metric(rows)
     scores = [_score(metric, rows, predicted, scored) for predicted in (flattered, strict)]
-    return Effect(metric.label, scores[0], scores[1], bool(matters and scores[1] < scores[0]))
+    return Effect(
+        metric.label, scores[0], scores[1], bool(matters and scores[0] - scores[1] > LEAST_SCORE_LOST)
+    )
 
 
 def _familiar_metric(rows: Rows) -> Metric:

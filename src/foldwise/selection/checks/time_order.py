@@ -19,7 +19,7 @@ MOST_PROBED = 2
 STRETCHES = 15
 # Where the forward splits are cut. On average they train on as many rows as the shuffled ones.
 CUTS = (1 / 2, 2 / 3, 5 / 6)
-LEAST_AUTOCORRELATION = 0.5
+LEAST_AUTOCORRELATION = 0.65
 MOST_TURNS_IF_SORTED = 0.15
 
 
@@ -32,7 +32,9 @@ def check_time_order(rows: Rows, is_ordered: bool, has_groups: bool) -> Check:
     clocks.sort(key=lambda name: (not _is_sorted(rows.features[name]), -rows.features[name].nunique()))
     outcome = passed(CODE, say("checks.no-time"))
     for name in clocks[:MOST_PROBED]:
-        effect = _measure(rows, as_numbers(rows.features[name]))
+        column = rows.features[name]
+        proof = probe.SOME_PROOF if is_date(column) or _is_sorted(column) else probe.MUCH_PROOF
+        effect = _measure(rows, as_numbers(column), proof)
         if effect and effect.matters:
             return warned(CODE, say("checks.time", column=name, typed=quote(name), **effect.shown()), [name])
         if effect and name == clocks[0]:
@@ -51,7 +53,7 @@ def _is_clock(name: str, column: pd.Series) -> bool:
         return False
     if column.isna().mean() > MOST_MISSING or column.nunique() < LEAST_MOMENTS:
         return False
-    # A number called "time" is as often a duration, and a "year built" is a feature.
+    # A "year built" is a feature, and a number called "time" is as often a duration.
     return is_date(column) or names.MOMENT.is_all_of(name) or _is_sorted(column)
 
 
@@ -63,14 +65,17 @@ def _stretches(count: int) -> np.ndarray:
     return (np.linspace(0, count - length, STRETCHES).astype(int)[:, None] + np.arange(length)).ravel()
 
 
-def _measure(rows: Rows, times: np.ndarray) -> Effect | None:
-    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
+def _measure(rows: Rows, times: np.ndarray, proof: probe.Proof) -> Effect | None:
+    shuffled = rows.rng().permutation(np.flatnonzero(~np.isnan(times)))  # Ties are in no other order.
+    order = shuffled[np.argsort(times[shuffled], kind="stable")]
     sample = order[_stretches(len(order))]
     rows, times = rows.take(sample), times[sample]
     starts = np.unique(times.searchsorted([times[int(cut * len(times))] for cut in CUTS]))
     bounds = [*starts[starts >= len(times) / 4], len(times)]
     splits = [(np.arange(start), np.arange(start, end)) for start, end in pairwise(bounds)]
-    return probe.compare(rows, probe.predict(rows), probe.predict(rows, splits)) if splits else None
+    if not splits:
+        return None
+    return probe.compare(rows, probe.predict(rows), probe.predict(rows, splits), proof=proof)
 
 
 def _likeness_of_neighbours(rows: Rows) -> float | None:

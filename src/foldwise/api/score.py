@@ -1,0 +1,80 @@
+"""`foldwise.score`: judges predictions that were made elsewhere."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from foldwise.api.score_columns import Columns, read_models, usable_rows
+from foldwise.api.shown import Shown
+from foldwise.messages import InputError, say
+from foldwise.metrics.losses import RowLoss
+from foldwise.metrics.scoring import ScoreResult, judge
+from foldwise.report.document import Document
+from foldwise.report.score import describe_score
+from foldwise.table import Data, Table, read
+
+
+class Score(Shown):
+    """Every metric with its interval, and the paired differences between models."""
+
+    def __init__(self, result: ScoreResult, lang: str | None) -> None:
+        self._result = result
+        self._lang = lang
+
+    def _to_dict(self, lang: str) -> dict[str, Any]:
+        return self._result.to_dict(lang)
+
+    def _describe(self) -> Document:
+        return describe_score(self._result)
+
+
+def score(
+    data: Data,
+    truth: str,
+    pred: str | Sequence[str] | None = None,
+    *,
+    proba: str | Sequence[str] | None = None,
+    task: str | None = None,
+    positive: Any = None,
+    metric: str | RowLoss | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    no_header: bool = False,
+    lang: str | None = None,
+) -> Score:
+    """Scores the column `pred` against `truth`. Further `pred` columns are compared with the first.
+
+    `proba` names the positive class's probability, a column for each of `pred`. `group` and `time` say which
+    rows depend on each other, which widens the intervals.
+    """
+    table = read(data, sheet=sheet, encoding=encoding, no_header=no_header)
+    columns = _find_columns(table, truth, pred, proba, group, time)
+    table, warnings = usable_rows(table, columns)
+    target, models, notes = read_models(table, columns, task=task, metric=metric, positive=positive)
+    if columns.group is not None:
+        notes.append(say("score.by-group", name=columns.group))
+    if columns.time is not None:
+        notes.append(say("score.by-time", name=columns.time))
+    result = Score(judge(table.name, target, models, warnings, [*table.notes, *notes]), lang)
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _find_columns(table: Table, truth: Any, pred: Any, proba: Any, group: Any, time: Any) -> Columns:
+    chances = table.names(proba, "--proba")
+    predictions = table.names(pred, "--pred") or chances
+    if not predictions:
+        raise InputError("score.no-pred")
+    if len(chances) > len(predictions):
+        raise InputError("score.too-many-proba", proba=len(chances), pred=len(predictions))
+    return Columns(
+        truth=table.column(truth, "--truth"),
+        pred=predictions,
+        proba=chances,
+        group=None if group is None else table.column(group, "--group"),
+        time=None if time is None else table.column(time, "--time"),
+    )

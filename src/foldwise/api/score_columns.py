@@ -1,0 +1,214 @@
+"""Turns a table's columns of truth, predictions and probabilities into what the metrics take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.messages import InputError, Message, say
+from foldwise.metrics import Predictions
+from foldwise.metrics.target import Target, as_numbers, decide_target, default_task, find_class
+from foldwise.metrics.threshold import EVEN_ODDS
+from foldwise.table import Table
+
+PROBA_PREFIX = "proba_"
+ROUNDING = 1e-6
+SUM_TOLERANCE = 0.02  # Probabilities are often saved with two decimals.
+
+
+@dataclass(frozen=True)
+class Columns:
+    truth: str
+    pred: list[str]
+    proba: list[str]  # One for each of the first so many of `pred`.
+    group: str | None
+    time: str | None
+
+
+def usable_rows(table: Table, columns: Columns) -> tuple[Table, list[Message]]:
+    """The rows that every model can be scored on, in time order if there is one, and what was left out."""
+    frame, warnings = table.frame, []
+    for name in dict.fromkeys([columns.truth, *columns.pred, *columns.proba, *filter(None, [columns.time])]):
+        blank = frame[name].isna()
+        if blank.all():
+            raise InputError("score.empty-column", name=name)
+        if blank.any():
+            warnings.append(say("score.left-out", rows=int(blank.sum()), name=name))
+            frame = frame[~blank]
+    if columns.time is not None:
+        if table.schema[columns.time].kind not in ("number", "date"):
+            raise InputError("score.not-a-time", name=columns.time)
+        frame = frame.sort_values(columns.time, kind="stable")
+    return replace(table, frame=frame), warnings
+
+
+def read_models(
+    table: Table, columns: Columns, *, task: str | None, metric: Any, positive: Any
+) -> tuple[Target, dict[str, Predictions], list[Message]]:
+    truth, notes = table.labels(columns.truth), []
+    given = {name: table.labels(name) for name in columns.pred}
+    as_chances = [name for name in given if name in columns.proba or _are_chances(given[name], truth, task)]
+    labels = {name: values for name, values in given.items() if name not in as_chances}
+    if task is None and (fractional := _fractional(truth, labels)):
+        task = "regression"
+        notes.append(say("score.task-fractions", name=fractional))
+    others = _other_labels(
+        table, columns, truth, labels, task or default_task(truth, columns.truth)[0], notes
+    )
+    target = decide_target(
+        truth, columns.truth, task=task, metric=metric, positive=positive, other_labels=others
+    )
+    units = (
+        None if columns.group is None else pd.factorize(table.frame[columns.group], use_na_sentinel=False)[0]
+    )
+    codes = target.encode(truth)
+    shared = Predictions(
+        codes, codes, None, target.n_classes, target.positive, None, units, bool(columns.time)
+    )
+    models = {}
+    for at, name in enumerate(columns.pred):
+        source = columns.proba[at] if at < len(columns.proba) else name if name in as_chances else None
+        proba = _given_proba(table, source, target, columns) if source else None
+        if proba is None and not at and target.n_classes:
+            proba = _labelled_proba(table, target, notes)
+        if proba is None and target.metric.needs_proba:
+            raise InputError("score.needs-proba", metric=target.metric.name, name=name)
+        if name in as_chances and proba is not None:
+            notes.append(
+                say("score.cut", name=name, label=target.spelled[_proba_class(name, target, columns)])
+            )
+            predicted = _cut(proba, _proba_class(name, target, columns))
+        else:
+            predicted = replace(target, name=name).encode(given[name])
+        models[name] = replace(shared, predicted=predicted, proba=proba)
+    return target, models, [*target.notes, *notes]
+
+
+def _has_fractions(values: np.ndarray) -> bool:
+    return values.dtype.kind == "f" and bool((values != np.round(values)).any())
+
+
+def _are_chances(values: np.ndarray, truth: np.ndarray, task: str | None) -> bool:
+    """Whether a column given as predictions holds probabilities of one of two classes."""
+    if task == "regression" or _has_fractions(truth) or not _has_fractions(values):
+        return False
+    is_yes_or_no = truth.dtype.kind == "O" or set(pd.unique(truth)) in ({0, 1}, {-1, 1})
+    return bool(is_yes_or_no and values.min() >= 0 and values.max() <= 1)
+
+
+def _fractional(truth: np.ndarray, labels: dict[str, np.ndarray]) -> str | None:
+    """A column that predicts 3.7 for a truth of a few whole numbers: that is regression."""
+    if truth.dtype.kind != "i" or default_task(truth, "")[0] == "regression":
+        return None
+    return next((name for name, values in labels.items() if _has_fractions(values)), None)
+
+
+def _other_labels(
+    table: Table,
+    columns: Columns,
+    truth: np.ndarray,
+    labels: dict[str, np.ndarray],
+    task: str,
+    notes: list[Message],
+) -> np.ndarray:
+    """What the models predict, or give a probability to, and the truth never is; in the truth's type."""
+    if task != "classification":
+        return np.ravel([as_numbers(values, name) for name, values in labels.items()])
+    classes, others = tuple(pd.unique(truth).tolist()), []
+    for name, values in labels.items():
+        found = pd.unique(values).tolist()
+        unknown = [label for label in found if label not in classes and find_class(label, classes) is None]
+        typed = _like(truth, unknown)
+        if typed is None or (len(unknown) == len(found) and len(classes) > 1):
+            spelled = {
+                "labels": [str(label) for label in unknown],
+                "known": [str(label) for label in classes],
+            }
+            raise InputError("score.other-labels", name=name, truth=columns.truth, **spelled)
+        if unknown and len(classes) > 1:
+            notes.append(say("score.never-true", name=name, labels=[str(label) for label in unknown]))
+        others += typed
+    named = _proba_columns(table)
+    unknown = [label for label in named.values() if find_class(label, classes) is None]
+    if not columns.proba and len(unknown) < len(named) and _add_up(table.frame[list(named)].to_numpy()):
+        others += _like(truth, unknown) or []
+    return np.array(others, dtype=truth.dtype)
+
+
+def _like(truth: np.ndarray, labels: Sequence[Any]) -> list[Any] | None:
+    """The labels in the truth's type, or None if one cannot be."""
+    if truth.dtype.kind == "O":
+        return [str(label) for label in labels]
+    if truth.dtype.kind == "b":
+        codes = [find_class(label, (False, True)) for label in labels]
+        return None if None in codes else [bool(code) for code in codes]
+    numbers = np.asarray(pd.to_numeric(np.array(labels, dtype=object), errors="coerce"), dtype=np.float64)
+    fits = np.isfinite(numbers).all() and (truth.dtype.kind == "f" or not _has_fractions(numbers))
+    return numbers.tolist() if fits else None
+
+
+def _proba_columns(table: Table) -> dict[str, str]:
+    """The columns named as `predict` writes them, each with the label that it spells."""
+    numbers = (column.name for column in table.schema.columns if column.kind == "number")
+    return {name: name.removeprefix(PROBA_PREFIX) for name in numbers if name.startswith(PROBA_PREFIX)}
+
+
+def _add_up(proba: np.ndarray) -> bool:
+    return bool((np.abs(proba.sum(axis=1) - 1) <= SUM_TOLERANCE * proba.shape[1] / 2).all())
+
+
+def _chances(table: Table, name: str) -> np.ndarray:
+    values = table.labels(name)
+    if values.dtype.kind not in "iufb":
+        raise InputError("score.not-probabilities", name=name, value=str(values[0]))
+    if (outside := (values < -ROUNDING) | (values > 1 + ROUNDING)).any():
+        raise InputError("score.not-probabilities", name=name, value=str(values[outside][0]))
+    return np.clip(values.astype(np.float64), 0, 1)
+
+
+def _proba_class(name: str, target: Target, columns: Columns) -> int:
+    """Whose probability a column is: the class in its name, the 1 that it predicts, or the positive."""
+    code = (
+        find_class(name.removeprefix(PROBA_PREFIX), target.classes) if name.startswith(PROBA_PREFIX) else None
+    )
+    if code is None and name not in columns.proba:
+        code = find_class(1, target.classes)
+    return (target.positive or 0) if code is None else code
+
+
+def _given_proba(table: Table, name: str, target: Target, columns: Columns) -> np.ndarray:
+    if target.n_classes != 2:
+        raise InputError("score.proba-of-many" if target.n_classes else "score.proba-of-numbers", name=name)
+    return _both_sides(_chances(table, name), _proba_class(name, target, columns))
+
+
+def _both_sides(chances: np.ndarray, code: int) -> np.ndarray:
+    return np.column_stack([1 - chances, chances] if code else [chances, 1 - chances])
+
+
+def _cut(proba: np.ndarray, code: int) -> np.ndarray:
+    return np.where(proba[:, code] >= EVEN_ODDS, code, 1 - code)
+
+
+def _labelled_proba(table: Table, target: Target, notes: list[Message]) -> np.ndarray | None:
+    """From the columns `proba_<label>`. A class that has none is one that the model never saw."""
+    coded = ((name, find_class(label, target.classes)) for name, label in _proba_columns(table).items())
+    names = {code: name for name, code in coded if code is not None}
+    if not names:
+        notes.append(say("score.no-proba" if target.n_classes == 2 else "score.no-class-proba"))
+        return None
+    if table.frame[list(names.values())].isna().any(axis=None):
+        notes.append(say("score.proba-incomplete", columns=list(names.values())))
+        return None
+    proba = np.zeros((len(table.frame), target.n_classes))
+    for code, name in names.items():
+        proba[:, code] = _chances(table, name)
+    if target.n_classes == 2 and len(names) == 1:
+        proba = _both_sides(proba.sum(axis=1), next(iter(names)))
+    if not _add_up(proba):
+        notes.append(say("score.proba-incomplete", columns=list(names.values())))
+        return None
+    notes.append(say("score.proba-used", columns=list(names.values())))
+    return proba

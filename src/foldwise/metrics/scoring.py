@@ -1,0 +1,100 @@
+"""The verdict on predictions that were made elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from foldwise.messages import Message, say
+from foldwise.metrics.guessing import baseline, beats_baseline
+from foldwise.metrics.intervals import difference, estimate
+from foldwise.metrics.labels import confusion
+from foldwise.metrics.metric import Metric
+from foldwise.metrics.predictions import Estimate, Predictions, json_number
+from foldwise.metrics.registry import usual_metrics
+from foldwise.metrics.target import Target
+from foldwise.metrics.undefined import undefined_notes
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Another column of predictions, set against the first."""
+
+    name: str
+    estimate: Estimate
+    difference: Estimate  # Its score minus the first's.
+    verdict: Literal["better", "worse", "unclear"]
+
+
+@dataclass(frozen=True)
+class ScoreResult:
+    """All but `rivals` is about the first column of predictions, `name`."""
+
+    table: str
+    name: str
+    target: Target
+    predictions: Predictions
+    metrics: dict[str, Estimate]
+    baseline: float
+    beats_baseline: bool
+    rivals: tuple[Rival, ...]
+    warnings: tuple[Message, ...]
+    notes: tuple[Message, ...]
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.metrics[self.target.metric.name]
+
+    def to_dict(self, lang: str | None = None) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "task": self.target.task,
+            "rows": len(self.predictions),
+            "positive": self.target.positive_label,
+            "metric": self.target.metric.name,
+            "estimate": self.estimate.to_dict(),
+            "baseline": json_number(self.baseline),
+            "beats_baseline": self.beats_baseline,
+            "metrics": {name: found.to_dict() for name, found in self.metrics.items()},
+            "confusion": confusion(self.predictions).to_dict() if self.target.n_classes == 2 else None,
+            "comparisons": {
+                rival.name: {**rival.difference.to_dict(), "verdict": rival.verdict} for rival in self.rivals
+            },
+            "notes": [note.to_dict(lang) for note in self.warnings + self.notes],
+        }
+
+
+def judge(
+    table: str,
+    target: Target,
+    models: Mapping[str, Predictions],
+    warnings: Sequence[Message],
+    notes: Sequence[Message],
+) -> ScoreResult:
+    (name, first), *others = models.items()
+    metric = target.metric
+    usual = [one for one in usual_metrics(target.n_classes) if first.proba is not None or not one.needs_proba]
+    metrics = {one.name: estimate(one, first) for one in (*usual, metric)}
+    if target.n_classes == 2 and "roc_auc" in metrics and metrics["roc_auc"].high < 0.5:
+        warnings = [*warnings, say("score.reversed", label=str(target.positive_label))]
+    return ScoreResult(
+        table=table,
+        name=name,
+        target=target,
+        predictions=first,
+        metrics=metrics,
+        baseline=metric.score(baseline(metric, first)),
+        beats_baseline=beats_baseline(metric, first),
+        rivals=tuple(_rival(other, metric, predictions, first) for other, predictions in others),
+        warnings=(*warnings, *undefined_notes(first)),
+        notes=tuple(notes),
+    )
+
+
+def _rival(name: str, metric: Metric, own: Predictions, first: Predictions) -> Rival:
+    gap = difference(metric, own, first)
+    if not (gap.low > 0 or gap.high < 0):
+        return Rival(name, estimate(metric, own), gap, "unclear")
+    is_better = (gap.value > 0) == metric.higher_is_better
+    return Rival(name, estimate(metric, own), gap, "better" if is_better else "worse")

@@ -1,0 +1,98 @@
+"""How `score` shows its result."""
+
+import math
+
+from foldwise.messages import Message, say
+from foldwise.metrics import confusion
+from foldwise.metrics.scoring import Rival, ScoreResult
+from foldwise.report import charts
+from foldwise.report.document import (
+    Badge,
+    Block,
+    Bullets,
+    Callout,
+    Cell,
+    Document,
+    Figure,
+    Headline,
+    Paragraph,
+    Section,
+    Table,
+    Tone,
+)
+from foldwise.report.predictions import confusion_table, metrics_table, prediction_blocks
+from foldwise.report.wording import span
+
+_TONES: dict[str, Tone] = {"better": "good", "worse": "warn", "unclear": "plain"}
+
+
+def describe_score(result: ScoreResult) -> Document:
+    target = result.target
+    scores: list[Block] = [metrics_table(result.metrics, target.n_classes, target.metric.name)]
+    if target.n_classes == 2:
+        scores.append(confusion_table(confusion(result.predictions)))
+    comparison = [_comparison(result)] if result.rivals else []
+    drawn = prediction_blocks(result.predictions, target.classes, metric=target.metric.name)
+    sections = [
+        Section(say("score.comparison"), [*comparison, *_differences(result)] if result.rivals else []),
+        Section(say("score.scores", name=result.name), [*scores, *drawn]),
+        Section(say("score.notes"), [Bullets(result.notes)] if result.notes else []),
+    ]
+    return Document(
+        title=say("score.title", table=result.table),
+        subtitle=say("score.subtitle", rows=len(result.predictions), truth=target.name),
+        answer=_answer(result),
+        brief=[*comparison, *scores, Bullets(result.notes)],
+        sections=[section for section in sections if section.blocks],
+    )
+
+
+def _answer(result: ScoreResult) -> list[Block]:
+    found, named = result.estimate, {"name": result.name, "metric": result.target.metric.label}
+    if math.isnan(found.value):
+        blocks: list[Block] = [Headline(say("score.headline-undefined", **named))]
+    else:
+        guessing = say(
+            "score.beats" if result.beats_baseline else "score.beats-not", baseline=result.baseline
+        )
+        blocks = [
+            Headline(say("score.headline", value=found.value, span=span(found.low, found.high), **named)),
+            Callout(guessing, "good" if result.beats_baseline else "warn"),
+        ]
+    blocks += [Callout(_verdict(result, rival)) for rival in result.rivals]
+    return [*blocks, *(Callout(warning, "warn") for warning in result.warnings)]
+
+
+def _verdict(result: ScoreResult, rival: Rival) -> Message:
+    gap = rival.difference
+    named = {"name": rival.name, "first": result.name, "metric": result.target.metric.label}
+    return say(f"score.is-{rival.verdict}", value=gap.value, span=span(gap.low, gap.high), **named)
+
+
+def _comparison(result: ScoreResult) -> Table:
+    interval = say("report.interval-column")
+    header = (say("score.model"), result.target.metric.label, interval, say("score.difference"), interval, "")
+    first = result.estimate
+    rows: list[list[Cell]] = [[result.name, first.value, span(first.low, first.high), None, "", ""]]
+    for rival in result.rivals:
+        own, gap = rival.estimate, rival.difference
+        verdict = Badge(say(f"score.{rival.verdict}"), _TONES[rival.verdict])
+        rows.append(
+            [rival.name, own.value, span(own.low, own.high), gap.value, span(gap.low, gap.high), verdict]
+        )
+    return Table(header, rows)
+
+
+def _differences(result: ScoreResult) -> list[Block]:
+    gaps = [rival.difference for rival in result.rivals]
+    chart = charts.intervals(
+        [rival.name for rival in result.rivals],
+        [gap.value for gap in gaps],
+        [gap.low for gap in gaps],
+        [gap.high for gap in gaps],
+        result.target.metric.label,
+        marks=[charts.Mark(x=0)],
+    )
+    title = say("score.differences-title", first=result.name)
+    figure = Figure("differences", title, chart, say("score.differences-caption"), wide=True)
+    return [figure, Paragraph(say("score.paired"), quiet=True)]
