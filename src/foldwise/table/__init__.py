@@ -2,9 +2,9 @@
 
 from foldwise.table.conforming import conform, conform_chunks
 from foldwise.table.files import read_text
+from foldwise.table.opening import Data
 from foldwise.table.reading import read
 from foldwise.table.schema import ColumnType, Kind, Schema
-from foldwise.table.opening import Data
 from foldwise.table.typed import Table
 from foldwise.table.writing import write_csv
 

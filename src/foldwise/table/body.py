@@ -1,4 +1,4 @@
-"""The rows under the header of a sheet or text file: which are data, and which are gaps, totals or footnotes."""
+"""The rows under a header: which are data, and which are gaps, totals or footnotes."""
 
 import math
 import re
@@ -81,7 +81,7 @@ class Grid:
 
 
 def data_rows(grids: Iterable[Grid], header: Row | None, keep_gaps: bool, notes: Notes) -> Iterator[Grid]:
-    """With `keep_gaps`, only rows below the last row of data are left out, so the others keep their places."""
+    """With `keep_gaps`, only rows below the data are left out, so the others keep their places."""
     held = None  # The end of the table must be seen whole, so each grid waits for the next.
     for grid in grids:
         if held is not None and len(grid.rows) - len(grid.empty()) <= MOST_ROWS_BELOW:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 
 from foldwise.table import limits
 
-Texts = pa.Array | pa.ChunkedArray
+Texts: TypeAlias = pa.Array | pa.ChunkedArray
 # A NumPy array of numbers or times, Arrow text, or an Arrow dictionary where the source says "category".
-Cells = np.ndarray | Texts
+Cells: TypeAlias = np.ndarray | Texts
 
 DATES = np.dtype("datetime64[us]")
 LARGEST_EXACT_WHOLE = 2**53

@@ -119,7 +119,8 @@ class Frame(Columnar):
         return self.from_arrow(pa.array(series, from_pandas=True), position)
 
     def _from_objects(self, values: np.ndarray, position: int) -> Cells:
-        values = np.where(pd.isna(values), None, values)
+        values = values.copy()
+        values[pd.isna(values)] = None
         if pd.api.types.infer_dtype(values) == "string":
             return self.from_arrow(pa.array(values, pa.large_string()), position)
         return text_array([cell_text(value) for value in values])

@@ -19,7 +19,7 @@ from foldwise.table.numbers import note_number_spellings, parse_number, plain_nu
 from foldwise.table.readings import Parser, Reading, Readings
 from foldwise.table.schema import ColumnType
 from foldwise.table.source import Source
-from foldwise.table.spelling import ALWAYS_MISSING, MISSING, fold
+from foldwise.table.spelling import ALWAYS_MISSING, MISSING, label_key
 
 # A reading fits the training range if it lies within this factor of it.
 RANGE_SLACK = 5
@@ -172,13 +172,13 @@ class _Levels:
     def find(self, text: str) -> str | None:
         if text in ALWAYS_MISSING:
             return None
-        if (level := self._by_fold.get(fold(clean_label(text)))) is not None:
+        if (level := self._by_key.get(label_key(clean_label(text)))) is not None:
             return level
         return None if (value := _value_of(text)) is None else self._by_value.get(value)
 
     @cached_property
-    def _by_fold(self) -> dict[str, str]:
-        return {fold(level): level for level in self.exact}
+    def _by_label_key(self) -> dict[str, str]:
+        return {label_key(level): level for level in self.exact}
 
     @cached_property
     def _by_value(self) -> dict[Hashable, str | None]:

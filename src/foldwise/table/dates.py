@@ -1,4 +1,4 @@
-"""Dates as people write them: 2024-03-01, 2024年3月1日, 01/03/2024, 1 Mar 2024, each with or without a time."""
+"""Dates as people write them: 2024-03-01, 2024年3月1日, 01/03/2024, 1 Mar 2024, perhaps with a time."""
 
 import math
 import re

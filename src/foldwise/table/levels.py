@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from foldwise.table.cells import Distinct, mask_of, rewrite
 from foldwise.table.notes import Notes
-from foldwise.table.spelling import ALWAYS_MISSING, MISSING, SOMETIMES_MISSING, fold, tidy
+from foldwise.table.spelling import ALWAYS_MISSING, MISSING, SOMETIMES_MISSING, label_key, tidy
 from foldwise.table.writing import unescaped
 
 SAMPLED_SPELLINGS = 200
@@ -82,12 +82,12 @@ def category_values(
 ) -> pd.Categorical:
     """`missing_elsewhere` holds the spellings of missing in the table's number and date columns, folded."""
     values = distinct.values
-    needs_care = pc.match_substring_regex(values, "^'|[^!-~]")
+    needs_care = pc.match_substring_regex(values, "^'|  |[^ -~]")
     labels = rewrite(values, needs_care, clean_label, values)
-    keys = rewrite(labels, needs_care, fold, pc.ascii_lower(labels))
+    keys = rewrite(labels, needs_care, label_key, pc.ascii_lower(labels))
     labels = _merged(name, labels, keys, distinct.counts, notes)
     if all(text in MISSING or text.lower() in BOOLEANS for text in distinct.sample(SAMPLED_SPELLINGS)):
-        labels = pa.array([BOOLEANS.get(fold(label), label) for label in labels.to_pylist()], labels.type)
+        labels = pa.array([BOOLEANS.get(label.lower(), label) for label in labels.to_pylist()], labels.type)
     missing = _missing_labels(name, distinct, missing_elsewhere, notes) | mask_of(pc.equal(keys, ""))
     return categorical(distinct, pc.if_else(missing, pa.scalar(None, labels.type), labels))
 

@@ -32,7 +32,7 @@ def find_columns(source: Source, schema: Schema, notes: Notes) -> list[int]:
 
 
 def _by_place(source: Source, schema: Schema, notes: Notes) -> list[int]:
-    """Rows without names hold all the training table's columns, or all but the target, or just the model's."""
+    """Unnamed rows hold all the training table's columns, or all but the target, or just the model's."""
     order = list(schema.order or schema.names)
     used = [name for name in order if name in schema]
     layouts = [order, [name for name in order if name != schema.target or name in schema], used]

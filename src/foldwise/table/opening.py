@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from foldwise.table.notes import Notes
 from foldwise.table.source import Request, Source
 from foldwise.table.workbook import Workbook
 
-Data = str | os.PathLike[str] | pd.DataFrame
+Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -1,6 +1,6 @@
 """What numbers and dates share: a quick way for plain columns, and two readings of every other cell.
 
-`1,234` is a thousand or nearly one, and `03/04/2024` is in March or April. A column's other cells usually tell.
+`1,234` is a thousand or nearly one, and `03/04/2024` is in March or April. Other cells usually tell.
 """
 
 import math

@@ -17,6 +17,7 @@ SOMETIMES_MISSING = frozenset(
 MISSING = ALWAYS_MISSING | SOMETIMES_MISSING
 
 _INVISIBLE = re.compile("[\x00\u200b\u200e\u200f\u2060\ufeff]")
+_SPACE_IN_CHINESE = re.compile("(?<=[\u3400-\u9fff]) | (?=[\u3400-\u9fff])")
 
 
 def tidy(text: str) -> str:
@@ -27,6 +28,11 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """What is left when case, spaces and the width of letters do not count."""
     return "".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().split())
+
+
+def label_key(text: str) -> str:
+    """Like `fold`, but a space between words counts: `1 12` is not `11 2`, though `北 京` is `北京`."""
+    return _SPACE_IN_CHINESE.sub("", tidy(unicodedata.normalize("NFKC", text)).casefold())
 
 
 def half_width(text: str) -> str:

@@ -1,0 +1,33 @@
+"""What `foldwise inspect` shows."""
+
+from foldwise.messages import say
+from foldwise.report.document import Block, Bullets, Cell, Document, Heading, Headline, Paragraph, Table, Text
+from foldwise.table.notes import shorten
+from foldwise.table.summary import ColumnSummary, Summary
+
+MOST_COLUMNS_SHOWN = 200
+
+
+def inspect_document(summary: Summary) -> Document:
+    header = [say(f"inspect.{word}") for word in ("column", "kind", "missing", "distinct", "values")]
+    shown = summary.columns[:MOST_COLUMNS_SHOWN]
+    blocks: list[Block] = [Table(header, [_row(column) for column in shown])]
+    if hidden := len(summary.columns) - len(shown):
+        blocks.append(Paragraph(say("inspect.more-columns", count=hidden), quiet=True))
+    if summary.notes:
+        blocks += [Heading(say("inspect.notes")), Bullets(summary.notes)]
+    size = say("inspect.size", name=summary.name, rows=summary.rows, columns=len(summary.columns))
+    return Document(summary.name, answer=[Headline(size)], brief=blocks)
+
+
+def _row(column: ColumnSummary) -> list[Cell]:
+    return [column.name, say(f"inspect.{column.kind}"), column.missing, column.distinct, _values(column)]
+
+
+def _values(column: ColumnSummary) -> Text:
+    if column.mean is not None:
+        return say("inspect.numbers", low=column.low, high=column.high, mean=column.mean)
+    if column.low is not None:
+        return say("inspect.dates", low=column.low, high=column.high)
+    more = ["…"] * (column.kind == "category" and column.distinct > len(column.examples))
+    return say("inspect.examples", examples=[*map(shorten, column.examples), *more])
