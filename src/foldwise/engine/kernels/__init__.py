@@ -1,0 +1,1 @@
+"""The shortcuts' mathematics, as functions on arrays."""

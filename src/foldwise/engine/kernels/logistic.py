@@ -1,0 +1,266 @@
+"""Minimises Σ s·logloss + ½ Σ penalty·w² for many penalties or row weights at once.
+
+A solution has shape (outputs, columns): one output for two classes, else one a class. The intercept is the
+design's last column.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from foldwise.engine.kernels.moments import EPSILON, is_constant, typical_row
+from foldwise.engine.kernels.quasi_newton import Descent, Preconditioner
+
+# Scores are worked on in pieces that stay in the processor's cache.
+PIECE_CELLS = 2**15
+FEWEST_PIECE_ROWS = 256
+MOST_STEPS = 3000
+# No Hessian is built for more unknowns than this.
+MOST_UNKNOWNS = 1600
+FIRST_STEPS = 4
+# What one step costs in Python, in floating-point operations.
+STEP_OVERHEAD = 4e6
+LARGEST_EXPONENT = 700.0
+
+
+@dataclass(frozen=True)
+class Design:
+    """Z = (X − centre) · basis, with a last column of ones, or of zeros without an intercept.
+
+    `basis` is a vector of column factors, or a matrix that spans the rows where columns outnumber them.
+    """
+
+    Z: np.ndarray
+    codes: np.ndarray
+    outputs: int
+    centre: np.ndarray
+    basis: np.ndarray
+    standardised: bool
+
+    @classmethod
+    def of(
+        cls, X: np.ndarray, codes: np.ndarray, has_intercept: bool, standardised: bool = False
+    ) -> "Design":
+        rows, columns = X.shape
+        centre = np.zeros(columns)
+        if has_intercept:
+            centre = typical_row(X)
+            centre = np.where(
+                (X[:: max(1, rows // 8)] == centre).all(axis=0), centre, np.ones(rows) @ X / rows
+            )
+        if columns > rows:
+            basis, triangle = np.linalg.qr((X - centre).T)
+            Z = np.column_stack([triangle.T, np.empty(rows)])
+        else:
+            Z, basis = np.empty((rows, columns + 1)), np.ones(columns)
+            np.subtract(X, centre, out=Z[:, :-1])
+        if standardised:
+            variance = np.einsum("ij,ij->j", Z[:, :-1], Z[:, :-1]) / rows
+            basis = np.where(is_constant(variance, centre, rows), 1.0, variance) ** -0.5
+            Z[:, :-1] *= basis
+        Z[:, -1] = has_intercept
+        classes = int(codes.max()) + 1
+        return cls(Z, codes, classes if classes > 2 else 1, centre, basis, standardised)
+
+    def in_columns(self, solutions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients for X − centre, and intercepts."""
+        if self.outputs > 1:  # Adding one vector to every class changes no probability.
+            solutions = solutions - solutions.mean(axis=-2, keepdims=True)
+        coef = solutions[..., :-1]
+        return coef * self.basis if self.basis.ndim == 1 else coef @ self.basis.T, solutions[..., -1]
+
+    def penalties(self, alphas: np.ndarray) -> np.ndarray:
+        return np.outer(alphas, np.append(np.ones(self.Z.shape[1] - 1), 0.0))
+
+    def probabilities(self, solution: np.ndarray) -> np.ndarray:
+        """(outputs, rows)."""
+        scores = solution.reshape(self.outputs, -1) @ self.Z.T
+        if self.outputs == 1:
+            return 1 / (1 + np.exp(np.minimum(-scores, LARGEST_EXPONENT)))
+        odds = np.exp(scores - scores.max(axis=0))
+        return odds / odds.sum(axis=0)
+
+    def gram(self, weights: np.ndarray) -> np.ndarray:
+        """Σ weight·zzᵀ."""
+        gram, roots = np.zeros((self.Z.shape[1],) * 2), np.sqrt(weights)[:, None]
+        for start in range(0, len(self.Z), 8 * FEWEST_PIECE_ROWS):
+            piece = slice(start, start + 8 * FEWEST_PIECE_ROWS)
+            z = self.Z[piece] * roots[piece]
+            gram += z.T @ z
+        return gram
+
+    def inverse_hessian(self, solution: np.ndarray, weights: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+        p, width = self.probabilities(solution), self.Z.shape[1]
+        if self.outputs == 1:
+            hessian = self.gram(weights * p[0] * (1 - p[0]))
+        else:
+            hessian = np.zeros((self.outputs * width,) * 2)
+            for start in range(0, len(self.Z), FEWEST_PIECE_ROWS):
+                piece = slice(start, start + FEWEST_PIECE_ROWS)
+                z = (p[:, piece] * np.sqrt(weights[piece])).T[:, :, None] * self.Z[piece, None, :]
+                z = z.reshape(len(z), -1)
+                hessian -= z.T @ z
+            for output, share in enumerate(p):
+                block = slice(output * width, (output + 1) * width)
+                hessian[block, block] = self.gram(weights * share * (1 - share))
+            # The loss is flat along a shift of all intercepts; no gradient points that way.
+            hessian[width - 1 :: width, width - 1 :: width] += hessian[-1, -1] / self.outputs
+        diagonal = hessian.diagonal() + np.tile(penalty, self.outputs)
+        diagonal[diagonal == 0] = 1
+        np.fill_diagonal(hessian, diagonal * (1 + 16 * EPSILON * len(hessian)))
+        factor, failed = lapack.dpotrf(hessian.T, lower=True, overwrite_a=True)
+        if failed:
+            return np.diag(1 / diagonal)
+        root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+        return root.T @ root
+
+
+@dataclass(frozen=True)
+class Problems:
+    """`weights` is (rows,) or (problems, rows); `penalties` is (problems, columns)."""
+
+    design: Design
+    weights: np.ndarray
+    penalties: np.ndarray
+
+    def __call__(self, points: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        Z, codes = self.design.Z, self.design.codes
+        solutions = points.reshape(len(points), self.design.outputs, -1)
+        gradients = solutions * self.penalties[which, None, :]
+        losses = np.vecdot(gradients.reshape(points.shape), points) / 2
+        flat, flat_gradients = solutions.reshape(-1, Z.shape[1]), gradients.reshape(-1, Z.shape[1])
+        is_whole = self.weights.ndim == 1 or len(which) == len(self.weights)
+        weights = self.weights if is_whole else self.weights[which]
+        size = max(FEWEST_PIECE_ROWS, PIECE_CELLS // max(len(flat), Z.shape[1] // 2))
+        for start in range(0, len(Z), size):
+            piece = slice(start, start + size)
+            scores = flat @ Z[piece].T
+            if self.design.outputs == 1:
+                losses += _binary(scores, codes[piece], weights[..., piece])
+            else:
+                losses += _multinomial(
+                    scores.reshape(*solutions.shape[:2], -1), codes[piece], weights[..., piece]
+                )
+            flat_gradients += scores @ Z[piece]
+        return losses, gradients.reshape(points.shape)
+
+    def weights_of(self, problem: int) -> np.ndarray:
+        return self.weights if self.weights.ndim == 1 else self.weights[problem]
+
+    def finish(self, descent: Descent) -> None:
+        """Gives each problem that still runs its own Hessian, renewed whenever steps have cost as much."""
+        steps = self.steps_a_hessian(len(descent.running))
+        for _ in range(MOST_STEPS // max(steps, 30)):
+            if not len(descent.running):
+                return
+            inverses = {
+                problem: self.design.inverse_hessian(
+                    descent.points[problem], self.weights_of(problem), self.penalties[problem]
+                )
+                for problem in descent.running.tolist()
+            }
+            descent.advance(_each_by(inverses), steps)
+
+    def steps_a_hessian(self, problems: int) -> int:
+        rows, unknowns = len(self.design.Z), self.design.outputs * self.design.Z.shape[1]
+        hessian = unknowns**2 * (rows + 3 * unknowns) + STEP_OVERHEAD / 2
+        step = 8 * rows * (unknowns + 50 * self.design.outputs) + STEP_OVERHEAD / max(problems, 1)
+        return max(3, int(hessian / step))
+
+
+def _each_by(inverses: dict[int, np.ndarray]) -> Preconditioner:
+    return lambda rows, which: np.array(
+        [inverses[p] @ row for p, row in zip(which.tolist(), rows, strict=True)]
+    )
+
+
+def _binary(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The losses. Overwrites the scores with the losses' derivatives."""
+    signs = 1.0 - 2.0 * codes
+    scores *= signs
+    beyond = 0.0
+    if scores.max() > LARGEST_EXPONENT:
+        beyond = np.vecdot(np.maximum(scores - LARGEST_EXPONENT, 0), weights)
+        np.minimum(scores, LARGEST_EXPONENT, out=scores)
+    np.exp(scores, out=scores)
+    totals = scores + 1
+    scores /= totals
+    scores *= signs * weights
+    return np.vecdot(np.log(totals, out=totals), weights) + beyond
+
+
+def _multinomial(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """As `_binary`, for scores of shape (problems, classes, rows)."""
+    rows = np.arange(len(codes))
+    scores -= scores.max(axis=1, keepdims=True)
+    own = scores[:, codes, rows]
+    np.exp(scores, out=scores)
+    totals = scores.sum(axis=1)
+    scores *= (weights / totals)[:, None, :]
+    scores[:, codes, rows] -= weights
+    return np.vecdot(np.log(totals) - own, weights)
+
+
+def goals(totals: np.ndarray, tolerance: float) -> np.ndarray:
+    """The Newton decrements at which problems of this total weight have converged."""
+    return totals * tolerance**2
+
+
+def logistic_path(
+    design: Design, weights: np.ndarray | None, alphas: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Solutions (alphas, outputs, columns), and which of them converged."""
+    weights = np.ones(len(design.Z)) if weights is None else weights
+    problems = Problems(design, weights, design.penalties(alphas))
+    start = np.zeros((len(alphas), design.outputs, design.Z.shape[1]))
+    if design.Z[0, -1]:
+        logs = np.log(np.bincount(design.codes, weights))
+        start[:, :, -1] = logs[1] - logs[0] if design.outputs == 1 else logs - logs.mean()
+    start = start.reshape(len(alphas), -1)
+    descent = Descent(problems, start, goals(np.full(len(alphas), weights.sum()), tolerance))
+    can_finish = start.shape[1] <= MOST_UNKNOWNS
+    budget, steps = (2 * problems.steps_a_hessian(len(alphas)) if can_finish else MOST_STEPS), FIRST_STEPS
+    while len(descent.running) and budget > 0:
+        typical = descent.points[descent.running[len(descent.running) * 2 // 3]]
+        descent.advance(_shared_preconditioner(design, weights, alphas, typical), steps, rescale=True)
+        budget -= steps
+        steps = min(8 * steps, max(budget, FIRST_STEPS), 256)
+    if can_finish:
+        problems.finish(descent)
+    return descent.points.reshape(len(alphas), design.outputs, -1), descent.converged
+
+
+def _shared_preconditioner(
+    design: Design, weights: np.ndarray, alphas: np.ndarray, solution: np.ndarray
+) -> Preconditioner:
+    """Takes the Hessian at one solution as (classes' curvature) ⊗ (weighted Gram matrix). That is exact for
+    two classes, and one eigendecomposition of each factor inverts it for every penalty."""
+    p = design.probabilities(solution)
+    curvature = weights * np.maximum((p * (1 - p)).sum(axis=0), EPSILON)
+    between = np.ones((1, 1))
+    if design.outputs > 1:
+        between = (np.diag(p @ weights) - (p * weights) @ p.T) / curvature.sum()
+        between += between.trace() / design.outputs**2
+    gram = design.gram(curvature)
+    # Centring under the curvature parts the unpenalised intercept from the rest.
+    total = gram[-1, -1] or 1.0
+    mean = gram[-1, :-1] / total
+    values, vectors = np.linalg.eigh(gram[:-1, :-1] - total * np.outer(mean, mean))
+    basis = np.zeros_like(gram)
+    basis[:-1, :-1], basis[-1, :-1], basis[-1, -1] = vectors, -mean @ vectors, 1
+    values = np.append(np.maximum(values, EPSILON * values[-1]), total)
+    class_values, class_vectors = np.linalg.eigh(between)
+    inverses = 1 / (
+        np.outer(np.maximum(class_values, EPSILON), values) + design.penalties(alphas)[:, None, :]
+    )
+
+    def precondition(rows: np.ndarray, which: np.ndarray) -> np.ndarray:
+        rotated = (rows.reshape(-1, len(basis)) @ basis).reshape(len(rows), design.outputs, -1)
+        if design.outputs == 1:
+            rotated *= inverses[which]
+        else:
+            rotated = class_vectors @ (class_vectors.T @ rotated * inverses[which])
+        return (rotated.reshape(-1, len(basis)) @ basis.T).reshape(rows.shape)
+
+    return precondition

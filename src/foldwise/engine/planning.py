@@ -1,0 +1,175 @@
+"""Sorts candidates into groups that can share work."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.preprocessing import Binarizer, Normalizer, PolynomialFeatures, StandardScaler
+
+from foldwise.engine.data import Split
+from foldwise.engine.levels import LEVEL
+from foldwise.engine.plan import Entry, Plan
+from foldwise.engine.shortcuts import shortcut_for
+from foldwise.engine.shortcuts.base import CrossFoldShortcut, Shortcut
+from foldwise.engine.steps import Chains, Step, identity
+from foldwise.messages import Message, say
+from foldwise.models.compat import has_callbacks
+
+# These learn nothing from the rows, so one transform serves every fold.
+ROW_WISE = (Binarizer, Normalizer, PolynomialFeatures)
+# With fewer splits, sharing work between them saves less than it costs.
+FEWEST_SPLITS_TO_CROSS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Candidates with one prefix whose models one shortcut fits together, or a single plain candidate.
+
+    `models` are distinct and in the shortcut's order; candidate `candidates[i]` is `models[points[i]]`.
+    """
+
+    prefix: tuple[Step, ...]
+    models: tuple[Step, ...]
+    candidates: np.ndarray
+    points: np.ndarray
+    shortcut: Shortcut | None = None
+    across: bool = False
+    reason: Message | None = None
+
+    def plain(self, reason: Message) -> list["Group"]:
+        pairs = zip(self.candidates, self.points, strict=True)
+        return [_alone((*self.prefix, self.models[point]), index, reason) for index, point in pairs]
+
+
+def make_plan(estimator: Any, candidates: Sequence[Mapping[str, Any]], splits: Sequence[Split]) -> Plan:
+    """What `predict_folds` would do. The data may still make a shortcut decline when it runs."""
+    return describe(make_groups(estimator, candidates, len(splits)), len(splits))
+
+
+def make_groups(
+    estimator: Any,
+    candidates: Sequence[Mapping[str, Any]],
+    n_splits: int,
+    fit_params: Collection[str] = (),
+    refusal: Message | None = None,
+) -> list[Group]:
+    """Groups with the same prefix are adjacent. With a `refusal`, nothing is shared."""
+    if LEVEL.get() == "none":
+        refusal = say("engine.turned-off")
+    chains, groups = Chains(), []
+    members: dict[Hashable, list[tuple[int, tuple[Step, ...]]]] = defaultdict(list)
+    for index, changes in enumerate(candidates):
+        chain = chains.of(estimator, changes)
+        if whole := refusal or _must_stay_whole(chain, fit_params):
+            groups.append(_alone((Step(estimator, dict(changes), "", {}),), index, whole))
+            continue
+        model = chain[-1]
+        shortcut = shortcut_for(model.kind)
+        if shortcut is None:
+            groups.append(_alone(chain, index, say("engine.no-shortcut", model=model.kind.__name__)))
+        elif reason := _refusal(shortcut, model, fit_params):
+            groups.append(_alone(chain, index, reason))
+        else:
+            fixed = [identity(value) for name, value in model.settings.items() if name not in shortcut.path]
+            members[shortcut, chain[:-1], model.kind, model.path, *model.settings, *fixed].append(
+                (index, chain)
+            )
+    groups += [_together(key[0], group, n_splits) for key, group in members.items()]  # type: ignore[index]
+    return _by_prefix(groups)
+
+
+def _must_stay_whole(chain: tuple[Step, ...], fit_params: Collection[str]) -> Message | None:
+    if any(has_callbacks(step.base) for step in chain):
+        return say("engine.callbacks")
+    for name in fit_params:
+        if not any(name.startswith(step.path) for step in chain):
+            return say("engine.fit-parameter", name=name)
+    return None
+
+
+def _refusal(shortcut: Shortcut, model: Step, fit_params: Collection[str]) -> Message | None:
+    if shortcut.iterative and LEVEL.get() == "direct":
+        return say("engine.only-direct")
+    for name in model.own(dict.fromkeys(fit_params)):
+        if name != "sample_weight" or not shortcut.takes_weights:
+            return say("engine.fit-parameter", name=name)
+    return shortcut.refusal(model)
+
+
+def _alone(chain: tuple[Step, ...], index: int, reason: Message) -> Group:
+    return Group(chain[:-1], chain[-1:], np.array([index]), np.zeros(1, dtype=int), reason=reason)
+
+
+def _together(shortcut: Shortcut, members: list[tuple[int, tuple[Step, ...]]], n_splits: int) -> Group:
+    positions = [shortcut.position(chain[-1].settings) for _, chain in members]
+    model_at = dict(zip(positions, (chain[-1] for _, chain in members), strict=True))
+    point_at = {position: point for point, position in enumerate(sorted(model_at))}
+    models = tuple(model_at[position] for position in point_at)
+    prefix = members[0][1][:-1]
+    across = (
+        isinstance(shortcut, CrossFoldShortcut)
+        and n_splits >= FEWEST_SPLITS_TO_CROSS
+        and shortcut.crosses(models[0])
+        and all(step.kind in ROW_WISE for step in split_scaler(prefix)[0])
+    )
+    points = np.array([point_at[position] for position in positions])
+    return Group(prefix, models, np.array([index for index, _ in members]), points, shortcut, across)
+
+
+def split_scaler(prefix: tuple[Step, ...]) -> tuple[tuple[Step, ...], Step | None]:
+    """The steps before a closing, standard `StandardScaler`, and that scaler."""
+    if prefix and prefix[-1].kind is StandardScaler:
+        settings = prefix[-1].settings
+        if settings.keys() == {"copy", "with_mean", "with_std"} and all(v is True for v in settings.values()):
+            return prefix[:-1], prefix[-1]
+    return prefix, None
+
+
+def _by_prefix(groups: list[Group]) -> list[Group]:
+    """In the candidates' order, as far as keeping each prefix's users together allows."""
+    groups = sorted(groups, key=lambda group: group.candidates[0])
+    first_use: dict[tuple[Step, ...], int] = {}
+    for group in groups:
+        for node in nodes(group.prefix):
+            first_use.setdefault(node, len(first_use))
+    return sorted(groups, key=lambda group: [first_use[node] for node in nodes(group.prefix)])
+
+
+def nodes(prefix: tuple[Step, ...]) -> list[tuple[Step, ...]]:
+    """Each beginning of a prefix, shortest first."""
+    return [prefix[:length] for length in range(1, len(prefix) + 1)]
+
+
+def shared_steps(groups: Sequence[Group]) -> list[tuple[Step, ...]]:
+    """For each group, the steps that more than one candidate uses."""
+    users: Counter[tuple[Step, ...]] = Counter()
+    for group in groups:
+        for node in nodes(group.prefix):
+            users[node] += len(group.candidates)
+    return [tuple(node[-1] for node in nodes(group.prefix) if users[node] > 1) for group in groups]
+
+
+def describe(
+    groups: Sequence[Group],
+    n_splits: int,
+    declined: Mapping[int, Message] | None = None,
+    taken: Mapping[int, bool] | None = None,
+) -> Plan:
+    """The plan of these groups. After a run, `declined` has the candidates that needed some plain fits, and
+    `taken` those that a shortcut served, with whether it worked across folds."""
+    merged: dict[Hashable, tuple[Entry, list[int]]] = {}
+    for group, shared in zip(groups, shared_steps(groups), strict=True):
+        names = tuple(step.path.removesuffix("__") for step in shared)
+        for index in group.candidates.tolist():
+            shortcut = group.shortcut if taken is None or index in taken else None
+            across = group.across if taken is None else taken.get(index, False)
+            reason = group.reason or (declined or {}).get(index)
+            key = (group.models[0].kind, shortcut, names, across, repr(reason))
+            if key not in merged:
+                name, iterative = (shortcut.name, shortcut.iterative) if shortcut else (None, False)
+                merged[key] = Entry((), key[0].__name__, name, names, across, iterative, reason), []
+            merged[key][1].append(index)
+    entries = [replace(entry, candidates=tuple(sorted(indices))) for entry, indices in merged.values()]
+    return Plan(tuple(sorted(entries, key=lambda entry: entry.candidates)), n_splits)

@@ -1,0 +1,158 @@
+"""What a shortcut is: its conditions, and a way to fit many models for about the cost of one."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from foldwise.engine.data import Split
+from foldwise.engine.steps import Step
+from foldwise.messages import Message, say
+
+Condition = Callable[[Any], bool]
+
+
+class Declined(Exception):
+    """The data is such that the shortcut cannot give the plain answer. The engine then fits plainly."""
+
+    def __init__(self, code: str, /, **values: Any) -> None:
+        super().__init__(code)
+        self.reason = Message(code, values)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Training rows as the model would get them. Other groups share these objects: never write into them.
+
+    `X_test` is there to judge rounding errors by, never to learn from. With `strict` the answer must match
+    scikit-learn's digits; without, it may differ where those digits are themselves rounding.
+    """
+
+    X: Any
+    y: Any
+    weights: Any
+    X_test: Any
+    strict: bool
+
+
+@dataclass(frozen=True)
+class Whole:
+    """All rows, as finite float64. If `scaled`, each fold's model follows that fold's `StandardScaler`."""
+
+    X: np.ndarray
+    y: Any
+    weights: np.ndarray | None
+    scaled: bool
+    scaler_weights: np.ndarray | None
+    strict: bool
+
+
+class Fitted(ABC):
+    """`count` fitted models. Those in `declined` are fitted plainly instead, and their answers ignored."""
+
+    def __init__(
+        self, count: int, classes: np.ndarray | None = None, declined: dict[int, Message] | None = None
+    ) -> None:
+        self.count, self.classes, self.declined = count, classes, declined or {}
+
+    @abstractmethod
+    def respond(self, X: Any, method: str) -> np.ndarray:
+        """What each model's `method` would return, stacked: "predict", and for a classifier whichever of
+        "predict_proba" and "decision_function" its estimator has."""
+
+
+class Shortcut(ABC):
+    name: ClassVar[str]
+    # Exact types: a subclass may behave differently.
+    kinds: ClassVar[tuple[type, ...]] = ()
+    # The settings in which the models of one call may differ.
+    path: ClassVar[tuple[str, ...]] = ()
+    # Every setting it knows, with the values it handles. Any other setting makes it decline.
+    allowed: ClassVar[Mapping[str, Condition]]
+    # Whether it finds the optimum that the estimator only approaches. The estimator then needs `max_iter`
+    # and `n_iter_`, for the probing fit.
+    iterative: ClassVar[bool] = False
+    takes_weights: ClassVar[bool] = True
+
+    def takes(self, kind: type) -> bool:
+        return kind in self.kinds
+
+    def refusal(self, model: Step) -> Message | None:
+        """Why it does not apply exactly to these settings."""
+        for name, value in model.settings.items():
+            if name not in self.allowed:
+                return say("engine.unknown-setting", name=name)
+            if not self.allowed[name](value):
+                if name == "random_state":
+                    return say("engine.needs-seed")
+                return say("engine.setting", name=name, value=str(value))
+        return None
+
+    def position(self, settings: Mapping[str, Any]) -> Any:
+        """Sorts a path from its cheap, simple end. Models at one position are the same model."""
+        return tuple(settings[name] for name in self.path)
+
+    @abstractmethod
+    def fit(self, models: Sequence[Step], fold: Fold) -> Fitted:
+        """Fits the models, which come sorted by position. May raise `Declined`."""
+
+
+class CrossFoldShortcut(Shortcut):
+    """Also shares work between folds, when at most a `StandardScaler` is fitted before the model."""
+
+    def crosses(self, model: Step) -> bool:
+        # An intercept absorbs the difference between the folds' means.
+        return bool(model.settings["fit_intercept"])
+
+    @abstractmethod
+    def fit_across(
+        self, models: Sequence[Step], whole: Whole, splits: Iterable[Split]
+    ) -> Iterator[Fitted | None]:
+        """For each split, models that take rows of `whole.X`; None leaves that split to `fit`."""
+
+    def leave_one_out(self, models: Sequence[Step], whole: Whole) -> tuple[Fitted, np.ndarray] | None:
+        """Models whose `respond(None, ...)` answers for every left-out row, and the (model, row) pairs that
+        they leave to `fit_across`."""
+        return None
+
+
+def anything(value: Any) -> bool:
+    return True
+
+
+def unchecked(names: str) -> dict[str, Condition]:
+    """Settings that the estimator's own `fit` receives, and so checks."""
+    return dict.fromkeys(names.split(), anything)
+
+
+def one_of(*choices: Any) -> Condition:
+    return lambda value: (value is None or isinstance(value, str | Real | np.bool_)) and value in choices
+
+
+def is_flag(value: Any) -> bool:
+    return isinstance(value, bool | np.bool_)
+
+
+def is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and int(value) >= 1
+
+
+def is_size(value: Any) -> bool:
+    return isinstance(value, Real) and 0 <= float(value) < math.inf
+
+
+def is_positive(value: Any) -> bool:
+    return is_size(value) and value > 0
+
+
+def is_seed(value: Any) -> bool:
+    """Whether every clone draws the same random numbers."""
+    return isinstance(value, np.random.RandomState) or (isinstance(value, Integral) and int(value) >= 0)
+
+
+def or_none(condition: Condition) -> Condition:
+    return lambda value: value is None or condition(value)

@@ -1,0 +1,63 @@
+"""Least squares: folds share blocks of the Gram matrix, and leave-one-out comes from one QR."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from sklearn.linear_model import LinearRegression
+
+from foldwise.engine.kernels.left_out import least_squares_left_out
+from foldwise.engine.kernels.ridge import ridge_path
+from foldwise.engine.shortcuts import base
+from foldwise.engine.shortcuts.base import Fitted, Whole
+from foldwise.engine.shortcuts.inputs import numeric_target
+from foldwise.engine.shortcuts.linear import LeftOutScores, SquaredErrorShortcut, Squares
+from foldwise.engine.shortcuts.ridge import allowed_error, ill_conditioned
+from foldwise.engine.steps import Step
+from foldwise.messages import say
+from foldwise.models.least_squares import LeastSquares, varies
+
+# How far the smallest singular value must stay from the estimator's cut.
+CUT_MARGIN = 2.0
+# Below this share of the largest singular value, `LeastSquares` may treat columns as dependent.
+DEPENDENT = 1e-11
+
+
+class LeastSquaresFit(SquaredErrorShortcut):
+    name = "least squares"
+    kinds = (LinearRegression, LeastSquares)
+    allowed: ClassVar = {
+        "copy_X": base.is_flag,
+        "fit_intercept": base.is_flag,
+        "n_jobs": base.or_none(lambda value: isinstance(value, int)),
+        "positive": base.one_of(False),
+        "tol": base.is_size,
+    }
+
+    def solve(self, models: Sequence[Step], squares: Squares) -> Fitted:
+        moments = squares.moments
+        allowed = allowed_error(squares.strict) * moments.y_deviation
+        solutions, is_exact = ridge_path(
+            squares.gram, squares.cross, np.zeros(1), squares.test_matrix, allowed
+        )
+        if models[0].kind is LeastSquares:
+            spread = np.sqrt(moments.gram.diagonal() / moments.weight)
+            is_exact &= varies(spread, moments.centre + moments.offset)[squares.used].all()
+        elif len(squares.used):
+            values = np.linalg.eigvalsh(squares.gram)
+            if values[0] <= values[-1] * _cut(models[0]) ** 2:
+                return squares.fitted(solutions, {0: say("engine.truncates")})
+        return squares.fitted(solutions, ill_conditioned(is_exact))
+
+    def leave_one_out(self, models: Sequence[Step], whole: Whole) -> tuple[Fitted, np.ndarray] | None:
+        X = whole.X
+        if whole.weights is not None or whole.scaler_weights is not None or X.shape[1] >= len(X) - 1:
+            return None
+        Y = numeric_target(whole.y, len(X)).reshape(len(X), -1)
+        scaled = whole.scaled or models[0].kind is LeastSquares
+        scores, left = least_squares_left_out(X, Y, scaled, _cut(models[0]))
+        return LeftOutScores(scores[None]), left[None]
+
+
+def _cut(model: Step) -> float:
+    return max(CUT_MARGIN * model.settings.get("tol", 0.0), DEPENDENT)

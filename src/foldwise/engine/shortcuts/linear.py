@@ -1,0 +1,144 @@
+"""Fitted linear models, and the steps that the squared-error shortcuts have in common."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from foldwise.engine.data import Split
+from foldwise.engine.kernels.moments import Moments, fold_moments, moments_of
+from foldwise.engine.shortcuts.base import CrossFoldShortcut, Declined, Fitted, Fold, Whole
+from foldwise.engine.shortcuts.inputs import dense_numbers, numeric_target, row_weights
+from foldwise.engine.steps import Step
+from foldwise.messages import Message
+
+# The Gram matrix of this many columns takes 200 MB.
+MOST_GRAM_COLUMNS = 5_000
+
+
+def from_scores(scores: np.ndarray, classes: np.ndarray | None, method: str) -> np.ndarray:
+    """Responses from raw scores of shape (models, rows, outputs); two classes have one output."""
+    is_single = scores.shape[2] == 1
+    if classes is None or method == "decision_function":
+        return scores[:, :, 0] if is_single else scores
+    if method == "predict":
+        return classes[(scores[:, :, 0] > 0).view(np.uint8) if is_single else scores.argmax(axis=2)]
+    if is_single:
+        second = expit(scores[:, :, 0])
+        return np.stack([1 - second, second], axis=2)
+    return softmax(scores, axis=2)
+
+
+class Linear(Fitted):
+    """scores = (X − centre) · coef + level, with coef (models, outputs, columns), level (models, outputs)."""
+
+    def __init__(
+        self,
+        coef: np.ndarray,
+        level: np.ndarray,
+        centre: np.ndarray,
+        classes: np.ndarray | None = None,
+        declined: dict[int, Message] | None = None,
+    ) -> None:
+        super().__init__(len(coef), classes, declined)
+        self.coef, self.level, self.centre = coef, level, centre
+
+    @property
+    def intercept(self) -> np.ndarray:
+        return self.level - self.coef @ self.centre
+
+    def respond(self, X: Any, method: str) -> np.ndarray:
+        X = dense_numbers(X, densify=True)
+        if self.centre.any():
+            X = X - self.centre
+        scores = (self.coef.reshape(-1, X.shape[1]) @ X.T).reshape(*self.level.shape, len(X))
+        scores += self.level[:, :, None]
+        return from_scores(scores.transpose(0, 2, 1), self.classes, method)
+
+
+class LeftOutScores(Fitted):
+    """Each row's raw scores, (models, rows, outputs), from the models that never saw it."""
+
+    def __init__(self, scores: np.ndarray, classes: np.ndarray | None = None) -> None:
+        super().__init__(len(scores), classes)
+        self.scores = scores
+
+    def respond(self, X: Any, method: str) -> np.ndarray:
+        return from_scores(self.scores, self.classes, method)
+
+
+@dataclass(frozen=True)
+class Squares:
+    """A fold's least-squares problem, in the columns that vary, each divided by its `scale`."""
+
+    moments: Moments
+    scale: np.ndarray
+    strict: bool
+    source: Any
+    test_rows: np.ndarray | None = None
+
+    @cached_property
+    def used(self) -> np.ndarray:
+        return np.flatnonzero(self.moments.gram.diagonal() > 0)
+
+    @cached_property
+    def gram(self) -> np.ndarray:
+        gram, scale = self.moments.gram, self.scale[self.used]
+        if len(self.used) < len(gram):
+            gram = gram[np.ix_(self.used, self.used)]
+        return gram / np.outer(scale, scale)
+
+    @cached_property
+    def cross(self) -> np.ndarray:
+        return self.moments.cross[self.used] / self.scale[self.used, None]
+
+    def test_matrix(self) -> np.ndarray:
+        X = dense_numbers(self.source, True) if self.test_rows is None else self.source[self.test_rows]
+        return ((X - self.moments.centre - self.moments.offset) / self.scale)[:, self.used]
+
+    def fitted(self, solutions: np.ndarray, declined: dict[int, Message]) -> Linear:
+        """Models from solutions of shape (models, targets, used columns)."""
+        coef = np.zeros((*solutions.shape[:2], len(self.scale)))
+        coef[:, :, self.used] = solutions / self.scale[self.used]
+        level = self.moments.y_mean - coef @ self.moments.offset
+        return Linear(coef, level, self.moments.centre, declined=declined)
+
+
+class SquaredErrorShortcut(CrossFoldShortcut):
+    """Models that depend on the rows only through their Gram matrix."""
+
+    @abstractmethod
+    def solve(self, models: Sequence[Step], squares: Squares) -> Fitted: ...
+
+    def arrays(self, fold: Fold) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        # On sparse input, scikit-learn's direct solvers give way to iterative ones.
+        X = dense_numbers(fold.X, densify=self.iterative)
+        return X, numeric_target(fold.y, len(X)).reshape(len(X), -1), row_weights(fold.weights, len(X))
+
+    def fit(self, models: Sequence[Step], fold: Fold) -> Fitted:
+        X, Y, weights = self.arrays(fold)
+        if X.shape[1] > MOST_GRAM_COLUMNS:
+            raise Declined("engine.too-wide", most=MOST_GRAM_COLUMNS)
+        moments = moments_of(X, Y, weights, centring=models[0].settings["fit_intercept"])
+        return self.solve(models, Squares(moments, np.ones(X.shape[1]), fold.strict, fold.X_test))
+
+    def fit_across(
+        self, models: Sequence[Step], whole: Whole, splits: Iterable[Split]
+    ) -> Iterator[Fitted | None]:
+        X = whole.X
+        if X.shape[1] > min(len(X), MOST_GRAM_COLUMNS):
+            raise Declined("engine.too-wide", most=min(len(X), MOST_GRAM_COLUMNS))
+        Y = numeric_target(whole.y, len(X)).reshape(len(X), -1)
+        weightings = [whole.weights]
+        if whole.scaled and whole.scaler_weights is not whole.weights:
+            weightings.append(whole.scaler_weights)
+        for (_, test), moments in fold_moments(X, Y, weightings, splits):
+            if moments is None:
+                yield None
+                continue
+            scale = moments[-1].standard_scale() if whole.scaled else np.ones(X.shape[1])
+            yield self.solve(models, Squares(moments[0], scale, whole.strict, X, test))

@@ -1,0 +1,109 @@
+"""A candidate as a chain of steps, worked out without cloning anything."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from foldwise.models.compat import has_callbacks
+
+_COMPARED_BY_VALUE = (int, float, str, type(None), np.number, np.bool_)
+_DEFAULT_TRANSFORM_INPUT = Pipeline([]).transform_input
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """An estimator with a candidate's changes. `path` is its prefix in the pipeline's setting names."""
+
+    base: Any
+    changes: dict[str, Any]
+    path: str
+    settings: dict[str, Any]
+
+    @property
+    def kind(self) -> type:
+        return type(self.base)
+
+    def build(self) -> Any:
+        """A new, unfitted estimator."""
+        estimator = clone(self.base)
+        return estimator.set_params(**clone(self.changes, safe=False)) if self.changes else estimator
+
+    def own(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of a pipeline's fit parameters that are meant for this step."""
+        return _under(self.path, params)
+
+
+def identity(value: Any) -> Hashable:
+    """Equal for two settings only if they are surely the same."""
+    if isinstance(value, _COMPARED_BY_VALUE):
+        return type(value), value
+    return tuple(map(identity, value)) if type(value) is tuple else id(value)
+
+
+class Chains:
+    """Takes candidates apart. Equal steps come back as one object, so sharing is a test of identity."""
+
+    def __init__(self) -> None:
+        self._steps: dict[Hashable, Step] = {}
+        self._settings: dict[int, dict[str, Any]] = {}
+        self._separable: dict[int, bool] = {}
+
+    def of(self, estimator: Any, changes: Mapping[str, Any], path: str = "") -> tuple[Step, ...]:
+        parts = self._parts(estimator, changes)
+        if parts is None:
+            return (self._step(estimator, changes, path),)
+        return tuple(step for name, part, own in parts for step in self.of(part, own, f"{path}{name}__"))
+
+    def _step(self, base: Any, changes: Mapping[str, Any], path: str) -> Step:
+        key = (id(base), path, *((name, identity(value)) for name, value in changes.items()))
+        if key not in self._steps:
+            if id(base) not in self._settings:
+                self._settings[id(base)] = base.get_params(deep=False) if _is_estimator(base) else {}
+            self._steps[key] = Step(base, dict(changes), path, {**self._settings[id(base)], **changes})
+        return self._steps[key]
+
+    def _parts(self, pipeline: Any, changes: Mapping[str, Any]) -> list[tuple[str, Any, Any]] | None:
+        """The steps that act, or None where only the pipeline itself knows what it would do."""
+        if type(pipeline) is not Pipeline:
+            return None
+        if id(pipeline) not in self._separable:
+            self._separable[id(pipeline)] = _is_separable(pipeline)
+        if not self._separable[id(pipeline)]:
+            return None
+        parts, used = [], 0
+        for name, step in pipeline.steps:
+            step, own = changes.get(name, step), _under(f"{name}__", changes)
+            is_last = name == pipeline.steps[-1][0]
+            used += name in changes
+            if not is_last and (step is None or (isinstance(step, str) and step == "passthrough")):
+                continue
+            if not (_is_estimator(step) and (is_last or hasattr(type(step), "transform"))):
+                return None
+            used += len(own)
+            parts.append((name, step, own))
+        return parts if used == len(changes) else None
+
+
+def _under(prefix: str, named: Mapping[str, Any]) -> dict[str, Any]:
+    return {name[len(prefix) :]: value for name, value in named.items() if name.startswith(prefix)}
+
+
+def _is_estimator(value: Any) -> bool:
+    return hasattr(value, "fit") and hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def _is_separable(pipeline: Pipeline) -> bool:
+    if not isinstance(pipeline.steps, list | tuple) or not pipeline.steps:
+        return False
+    names = [step[0] for step in pipeline.steps]
+    return (
+        len(set(names)) == len(names)
+        and all(isinstance(name, str) and "__" not in name and name not in vars(pipeline) for name in names)
+        and pipeline.transform_input in (None, _DEFAULT_TRANSFORM_INPUT)
+        and not pipeline.verbose
+        and not has_callbacks(pipeline)
+    )

@@ -1,0 +1,219 @@
+"""What a worker does: fit a group on one fold, or on many at once, and read the result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from time import perf_counter
+from typing import Any, Protocol
+
+import numpy as np
+
+from foldwise.engine.data import Data, LeftOut, Split
+from foldwise.engine.planning import Group, split_scaler
+from foldwise.engine.prefix import Prefixes, Transformed, private
+from foldwise.engine.shortcuts.base import CrossFoldShortcut, Declined, Fitted, Fold, Whole
+from foldwise.engine.shortcuts.inputs import dense_numbers, row_weights
+from foldwise.engine.steps import Step
+from foldwise.messages import Message
+
+# The `split` of an outcome that holds all of leave-one-out.
+EVERY_SPLIT = -1
+
+Readings = dict[Any, np.ndarray]
+
+
+class Reader(Protocol):
+    """Turns fitted models into what the caller wants: named arrays with one entry a model."""
+
+    @property
+    def reads_training(self) -> bool:
+        """Whether it wants the training rows as a second part, after the test rows."""
+
+    def read(self, fitted: Fitted, parts: Sequence[tuple[Any, np.ndarray]], data: Data) -> Readings:
+        """Each part is the models' input and its row numbers."""
+
+    def read_left_out(self, fitted: Fitted, data: Data) -> Readings:
+        """`fitted` answers for each row from the model that never saw it."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Readings for some candidates on a split. With an `error` there are none."""
+
+    split: int
+    candidates: np.ndarray
+    readings: Readings = field(default_factory=dict)
+    error: str | None = None
+    by_shortcut: bool = False
+    across: bool = False
+    declined: Message | None = None
+    fit_seconds: float = 0.0
+    read_seconds: float = 0.0
+    # With EVERY_SPLIT, the (row, candidate) pairs that later outcomes will supply.
+    left: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """A group and which of its candidates are wanted: on one split, or a row for each split."""
+
+    group: Group
+    wanted: np.ndarray
+    reader: Reader
+    strict: bool
+
+    @property
+    def models(self) -> tuple[Step, ...]:
+        """The group's path as far as the last wanted point."""
+        needed = self.wanted if self.wanted.ndim == 1 else self.wanted.any(axis=0)
+        return self.group.models[: self.group.points[needed].max() + 1]
+
+
+class Plain(Fitted):
+    """One estimator, fitted by its own `fit`."""
+
+    def __init__(self, model: Step, fold: Transformed) -> None:
+        self.estimator = model.build()
+        self.estimator.fit(private(fold.X), private(fold.y), **model.own(fold.fit_params))
+        super().__init__(1, getattr(self.estimator, "classes_", None))
+
+    def has(self, method: str) -> bool:
+        return hasattr(self.estimator, method)
+
+    def respond(self, X: Any, method: str) -> np.ndarray:
+        return np.asarray(getattr(self.estimator, method)(private(X)))[None]
+
+
+def parts_of(split: Split, reader: Reader) -> tuple[np.ndarray, ...]:
+    return (split[1], split[0]) if reader.reads_training else (split[1],)
+
+
+def as_fold(model: Step, fold: Transformed, strict: bool) -> Fold:
+    return Fold(fold.X, fold.y, model.own(fold.fit_params).get("sample_weight"), fold.parts[0], strict)
+
+
+def run_fold(
+    data: Data, index: int, split: Split, jobs: Sequence[Job], prefixes: Prefixes | None = None
+) -> list[Outcome]:
+    rows = parts_of(split, jobs[0].reader)
+    prefixes = prefixes or Prefixes(split[0], rows, (job.group.prefix for job in jobs))
+    outcomes = []
+    for job in jobs:
+        started = perf_counter()
+        with prefixes.use(job.group.prefix, data) as fold:
+            waited = perf_counter() - started
+            if isinstance(fold, Exception):
+                outcomes.append(Outcome(index, job.group.candidates[job.wanted], error=_text(fold)))
+                continue
+            made = _FoldRun(data, index, job, fold, rows).outcomes()
+        outcomes += [replace(one, fit_seconds=one.fit_seconds + waited / len(made)) for one in made]
+    return outcomes
+
+
+@dataclass(frozen=True)
+class _FoldRun:
+    data: Data
+    index: int
+    job: Job
+    fold: Transformed
+    rows: tuple[np.ndarray, ...]
+
+    def outcomes(self) -> list[Outcome]:
+        group, wanted = self.job.group, self.job.wanted
+        if group.shortcut is None:
+            return [self._plain(0, None)]
+        try:
+            outcomes, declined = self._by_shortcut()
+        except Declined as refusal:
+            outcomes, declined = [], dict.fromkeys(group.points.tolist(), refusal.reason)
+        except Exception as error:  # As in a plain fit: the estimator rejects its data or its settings.
+            return [Outcome(self.index, group.candidates[wanted], error=_text(error))]
+        return outcomes + [
+            self._plain(p, why) for p, why in declined.items() if wanted[group.points == p].any()
+        ]
+
+    def _by_shortcut(self) -> tuple[list[Outcome], dict[int, Message]]:
+        job, started = self.job, perf_counter()
+        assert job.group.shortcut is not None
+        fitted = job.group.shortcut.fit(job.models, as_fold(job.models[0], self.fold, job.strict))
+        parts = list(zip(self.fold.parts, self.rows, strict=True))
+        return _read(self.data, self.index, job, job.wanted, fitted, parts, started), fitted.declined
+
+    def _plain(self, point: int, declined: Message | None) -> Outcome:
+        group, started = self.job.group, perf_counter()
+        candidates = group.candidates[self.job.wanted & (group.points == point)]
+        try:
+            fitted = Plain(group.models[point], self.fold)
+            fit_ended = perf_counter()
+            parts = list(zip(self.fold.parts, self.rows, strict=True))
+            readings = self.job.reader.read(fitted, parts, self.data)
+        except Exception as error:  # A failing candidate must not stop the others.
+            return Outcome(self.index, candidates, error=_text(error), declined=declined)
+        readings = {name: values.repeat(len(candidates), axis=0) for name, values in readings.items()}
+        fit_seconds, read_seconds = fit_ended - started, perf_counter() - fit_ended
+        return Outcome(
+            self.index, candidates, readings, None, False, False, declined, fit_seconds, read_seconds
+        )
+
+
+def _text(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+def _read(
+    data: Data, index: int, job: Job, wanted: np.ndarray, fitted: Fitted, parts: Any, started: float
+) -> list[Outcome]:
+    """The outcome for the wanted candidates that the shortcut did not decline, if there are any."""
+    if fitted.declined:
+        wanted = wanted & ~np.isin(job.group.points, list(fitted.declined))
+    if not wanted.any():
+        return []
+    fit_ended = perf_counter()
+    readings = (
+        job.reader.read_left_out(fitted, data) if parts is None else job.reader.read(fitted, parts, data)
+    )
+    points = job.group.points[wanted]
+    if not np.array_equal(points, np.arange(fitted.count)):
+        readings = {name: values[points] for name, values in readings.items()}
+    outcome = Outcome(index, job.group.candidates[wanted], readings, by_shortcut=True)
+    return [replace(outcome, fit_seconds=fit_ended - started, read_seconds=perf_counter() - fit_ended)]
+
+
+def run_across(data: Data, splits: Sequence[Split], job: Job) -> list[Outcome]:
+    """Whatever this leaves out is then done fold by fold, which reports any error or reason."""
+    shortcut, models = job.group.shortcut, job.models
+    assert isinstance(shortcut, CrossFoldShortcut)
+    outcomes: list[Outcome] = []
+    wanted, started = job.wanted, perf_counter()
+    try:
+        whole = _whole(data, job)
+        in_bulk = isinstance(splits, LeftOut) and not job.reader.reads_training and wanted.all()
+        if in_bulk and (bulk := shortcut.leave_one_out(models, whole)):
+            wanted = bulk[1].T[:, job.group.points]
+            every = _read(data, EVERY_SPLIT, job, job.wanted[0], bulk[0], None, started)
+            outcomes += [replace(outcome, left=wanted) for outcome in every]
+        indices, started = np.flatnonzero(wanted.any(axis=1)).tolist(), perf_counter()
+        fits = shortcut.fit_across(models, whole, (splits[index] for index in indices)) if indices else ()
+        for index, fitted in zip(indices, fits, strict=True):
+            if fitted is not None:
+                parts = [(whole.X.take(rows, axis=0), rows) for rows in parts_of(splits[index], job.reader)]
+                outcomes += _read(data, index, job, wanted[index], fitted, parts, started)
+            started = perf_counter()
+    except Declined:
+        pass
+    return [replace(outcome, across=True) for outcome in outcomes]
+
+
+def _whole(data: Data, job: Job) -> Whole:
+    row_wise, scaler = split_scaler(job.group.prefix)
+    X = dense_numbers(data.X)
+    try:
+        for step in row_wise:
+            X = dense_numbers(step.build().fit_transform(private(X), **step.own(data.fit_params)))
+    except (TypeError, ValueError) as error:  # A bad setting, which each fold will report.
+        raise Declined("engine.failed", error=_text(error)) from error
+    scaler_params = scaler.own(data.fit_params) if scaler else {}
+    for name in scaler_params.keys() - {"sample_weight"}:
+        raise Declined("engine.fit-parameter", name=name)
+    weights = row_weights(job.models[0].own(data.fit_params).get("sample_weight"), len(X))
+    scaler_weights = row_weights(scaler_params.get("sample_weight"), len(X))
+    return Whole(X, data.y, weights, scaler is not None, scaler_weights, job.strict)

@@ -1,0 +1,91 @@
+"""Runs tasks under the caller's joblib configuration."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import joblib
+from joblib.parallel import get_active_backend
+from sklearn import config_context, get_config
+from sklearn.utils import parallel
+
+from foldwise.engine.data import Data
+from foldwise.engine.levels import LEVEL, shortcuts
+
+# What is on the cluster now: an object's id to its stand-in.
+_SENT: dict[int, Any] = {}
+
+
+def _dask_client() -> Any:
+    return getattr(get_active_backend()[0], "client", None)
+
+
+@contextmanager
+def sent_once(values: Any) -> Iterator[Any]:
+    """Under Dask, keeps `values` on every worker for the block and gives their stand-in for tasks.
+
+    A caller that runs the engine several times on one table can hold it there throughout.
+    """
+    client = _dask_client()
+    if client is None or id(values) in _SENT:
+        yield _SENT.get(id(values), values) if client else values
+        return
+    from foldwise.engine.cluster import kept_on_workers  # Dask is optional.
+
+    with kept_on_workers(client, values) as stand_in:
+        _SENT[id(values)] = stand_in
+        try:
+            yield stand_in
+        finally:
+            del _SENT[id(values)]
+
+
+class Workers:
+    """Calls `function(data, *arguments)` for each task. The data reaches a Dask worker once."""
+
+    def __init__(self, data: Data, n_jobs: int | None, **options: Any) -> None:
+        self.data, self._travelling = data, data
+        self._n_jobs, self._options = n_jobs, options
+        self._backend, configured = get_active_backend()
+        wanted = n_jobs or configured or self._backend.default_n_jobs
+        self.count = max(1, self._backend.effective_n_jobs(wanted))
+        self.are_remote = _dask_client() is not None
+        self.share_memory = not self.are_remote and (
+            self.count == 1 or getattr(self._backend, "supports_sharedmem", False)
+        )
+
+    @contextmanager
+    def ready(self) -> Iterator["Workers"]:
+        with sent_once(self.data.X) as X, sent_once(self.data.y) as y:
+            self._travelling = replace(self.data, X=X, y=y)
+            yield self
+
+    def run(self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        """Results as they finish. Closing the iterator drops the tasks that have not started."""
+        if self.count == 1 and self.share_memory and not self._options.get("verbose"):
+            yield from (function(self.data, *arguments) for arguments in tasks)
+            return
+        # scikit-learn's wrapper also carries the warning filters, but resetting those in threads is unsafe.
+        library = joblib if self.share_memory else parallel
+        streams = self._backend.supports_return_generator
+        context = (get_config(), LEVEL.get(), self.are_remote)
+        results = library.Parallel(
+            self._n_jobs, return_as="generator_unordered" if streams else "list", **self._options
+        )(library.delayed(_call)(function, context, self._travelling, *arguments) for arguments in tasks)
+        try:
+            for result in results:  # noqa: UP028 (`yield from` would close it with a warning)
+                yield result
+        finally:
+            if streams:
+                with warnings.catch_warnings(action="ignore", category=UserWarning):
+                    results.close()
+
+
+def _call(function: Callable[..., Any], context: tuple[Any, str, bool], data: Data, *arguments: Any) -> Any:
+    config, level, is_remote = context
+    if is_remote:
+        data = replace(data, X=data.X.fetch(), y=data.y.fetch())
+    with config_context(**config), shortcuts(level):
+        return function(data, *arguments)

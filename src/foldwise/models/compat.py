@@ -1,0 +1,111 @@
+"""The differences between scikit-learn's versions, and every use of its private names."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from sklearn.base import _fit_context as fit_context
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics._scorer import _MultimetricScorer as MultimetricScorer
+from sklearn.metrics._scorer import _PassthroughScorer, _Scorer
+from sklearn.model_selection._search import _yield_masked_array_for_each_param as parameter_columns
+from sklearn.model_selection._validation import _check_groups_routing_disabled as refuse_routed_groups
+from sklearn.model_selection._validation import _fit_and_predict as fit_and_predict
+from sklearn.model_selection._validation import _fit_and_score as fit_and_score
+from sklearn.model_selection._validation import _insert_error_scores as insert_error_scores
+from sklearn.model_selection._validation import _shuffle as shuffle_within_groups
+from sklearn.model_selection._validation import _translate_train_sizes as absolute_train_sizes
+from sklearn.model_selection._validation import _warn_or_raise_about_fit_failures as report_fit_failures
+from sklearn.utils import _safe_indexing as take_rows
+from sklearn.utils._param_validation import validate_params
+from sklearn.utils.validation import _check_method_params as params_for_rows
+from sklearn.utils.validation import _check_sample_weight as check_weights
+from sklearn.utils.validation import _num_samples as count_rows
+
+__all__ = [
+    "MultimetricScorer",
+    "absolute_train_sizes",
+    "check_weights",
+    "count_rows",
+    "fit_and_predict",
+    "fit_and_score",
+    "fit_context",
+    "insert_error_scores",
+    "parameter_columns",
+    "params_for_rows",
+    "refuse_routed_groups",
+    "report_fit_failures",
+    "shuffle_within_groups",
+    "take_rows",
+]
+
+_LOGISTIC_HAS_ALPHA = "alpha" in LogisticRegression().get_params()
+
+
+def logistic_setting(alpha: float) -> dict[str, float]:
+    """The setting that gives `LogisticRegression` the penalty alpha = 1/C."""
+    if _LOGISTIC_HAS_ALPHA:
+        return {"alpha": alpha}
+    return {"C": 1 / alpha if alpha else math.inf}
+
+
+def logistic(alpha: float, **settings: Any) -> LogisticRegression:
+    return LogisticRegression(**logistic_setting(alpha), **settings)
+
+
+def logistic_alpha(settings: Mapping[str, Any]) -> float:
+    """The penalty alpha = 1/C that a `LogisticRegression`'s settings mean."""
+    strength = settings.get("C", "deprecated")
+    return float(settings["alpha"] if isinstance(strength, str) else 1 / strength)
+
+
+def has_callbacks(estimator: Any) -> bool:
+    return bool(getattr(estimator, "_skl_callbacks", None)) or hasattr(estimator, "_parent_callback_ctx")
+
+
+def forest_input(forest: Any, X: Any) -> Any:
+    """X as a fitted forest hands it to its trees."""
+    return forest._validate_X_predict(X)
+
+
+def named_scorers(scorer: Any) -> dict[str, Any] | None:
+    """The parts of a scorer of several metrics."""
+    return scorer._scorers if isinstance(scorer, MultimetricScorer) else None
+
+
+def is_own_score(scorer: Any) -> bool:
+    """Whether the scorer calls the estimator's `score` method."""
+    return type(scorer) is _PassthroughScorer
+
+
+def scorer_parts(scorer: Any) -> tuple[Callable[..., float], int, dict[str, Any], tuple[str, ...]] | None:
+    """The metric, sign, keywords and response methods of a scorer from `make_scorer`."""
+    if type(scorer) is not _Scorer:
+        return None
+    methods = scorer._response_method
+    methods = (methods,) if isinstance(methods, str) else tuple(methods)
+    return scorer._score_func, scorer._sign, scorer._kwargs, methods
+
+
+def search_scorers(search: Any) -> tuple[Any, Any]:
+    """A search's scorer, and the name of the metric that picks its winner."""
+    return search._get_scorers()
+
+
+def search_metadata(search: Any, params: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+    """What a search hands to its estimator's `fit`, to its scorer and to its splitter."""
+    routed = search._get_routed_params_for_fit(params)
+    return routed.estimator.fit, routed.scorer.score, routed.splitter.split
+
+
+def check_refit_names_a_metric(search: Any, metrics: Mapping[str, Any]) -> None:
+    search._check_refit_for_multimetric(metrics)
+
+
+def best_index(search: Any, metric: Any, results: dict[str, Any]) -> int:
+    return search._select_best_index(search.refit, metric, results)
+
+
+def validated_like(original: Any) -> Callable[[Any], Any]:
+    """A decorator that checks a function's arguments as scikit-learn's `original` does."""
+    return validate_params(original._skl_parameter_constraints, prefer_skip_nested_validation=False)
