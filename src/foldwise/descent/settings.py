@@ -1,13 +1,77 @@
-"""Checks of the settings that users give, each refusing with the reason."""
+"""The settings that users give, checked once; each refusal gives the reason."""
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from foldwise.messages import InputError, say
+from foldwise.descent.rules import RULES
+from foldwise.messages import InputError, Message, say
 
 Status = Literal["converged", "max_steps", "diverged"]
+
+USUAL_VALIDATION_FRACTION = 0.1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """An estimator's settings, with defaults filled in. None is an automatic rate, or a part not used."""
+
+    penalty: tuple[float, float, float]  # alpha, norm, power
+    rule: str
+    learning_rate: float | None
+    batch_size: int | None
+    max_iter: int
+    tol: float
+    validation_fraction: float | None
+    patience: int | None
+
+    @property
+    def family(self) -> tuple[str, bool]:
+        """Recipes of one family can train as one matrix."""
+        return self.rule, self.learning_rate is None
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Recipe":
+        check_choice("rule", settings["rule"], tuple(RULES))
+        check_choice("early_stopping", settings["early_stopping"], (True, False))
+        check_number("tol", settings["tol"], least=0)
+        for name in ("max_iter", "n_iter_no_change"):
+            check_number(name, settings[name], least=1, kind=numbers.Integral)
+        if settings["batch_size"] is not None:
+            check_number("batch_size", settings["batch_size"], least=1, kind=numbers.Integral)
+        rate = None if settings["learning_rate"] == "auto" else settings["learning_rate"]
+        if settings["learning_rate"] != "auto":
+            check_number("learning_rate", rate, above=0)
+        fraction = settings["validation_fraction"]
+        if fraction is not None and not (isinstance(fraction, numbers.Real) and 0 < float(fraction) < 1):
+            raise _refusal("validation_fraction", fraction, say("descent.a-fraction"))
+        stops_early = settings["early_stopping"]
+        return cls(
+            penalty=_penalty(settings["alpha"], settings["norm"], settings["power"]),
+            rule=settings["rule"],
+            learning_rate=None if rate is None else float(rate),
+            batch_size=settings["batch_size"],
+            max_iter=settings["max_iter"],
+            tol=settings["tol"],
+            validation_fraction=fraction or (USUAL_VALIDATION_FRACTION if stops_early else None),
+            patience=settings["n_iter_no_change"] if stops_early else None,
+        )
+
+
+def _penalty(alpha: Any, norm: Any, power: Any) -> tuple[float, float, float]:
+    check_number("alpha", alpha, least=0)
+    norm = math.inf if norm == "inf" else norm  # JSON can hold infinity only as text.
+    for name, value in (("norm", norm), ("power", power)):
+        if isinstance(value, numbers.Real) and value < 1:
+            raise InputError("descent.not-convex", name=name, value=value)
+    if not isinstance(norm, numbers.Real) or math.isnan(norm):
+        raise _refusal("norm", norm, say("descent.a-norm"))
+    if power is None:
+        power = 1 if norm == math.inf else norm
+    check_number("power", power, least=1)
+    return float(alpha), float(norm), float(power)
 
 
 def check_number(
@@ -22,10 +86,14 @@ def check_number(
         expected = say("descent.number-above", above=above)
     else:
         expected = say("descent.number-from", least=least)
-    raise InputError("descent.bad-setting", name=name, value=repr(value), expected=expected)
+    raise _refusal(name, value, expected)
 
 
 def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
     if value not in choices:
         expected = say("descent.one-of", choices=[repr(choice) for choice in choices])
-        raise InputError("descent.bad-setting", name=name, value=repr(value), expected=expected)
+        raise _refusal(name, value, expected)
+
+
+def _refusal(name: str, value: Any, expected: Message) -> InputError:
+    return InputError("descent.bad-setting", name=name, value=repr(value), expected=expected)

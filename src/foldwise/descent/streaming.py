@@ -1,0 +1,79 @@
+"""Stochastic descent over chunks of rows that are seen one at a time, for `partial_fit`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.descent.columns import Columns, Matrix
+from foldwise.descent.losses import Loss
+from foldwise.descent.penalties import NormPenalty
+from foldwise.descent.problem import Problem
+from foldwise.descent.rules import RULES, Rule
+from foldwise.descent.settings import Recipe
+from foldwise.descent.step_sizes import first_length, noisy_rate
+from foldwise.descent.training import Stepper, shuffled_batches
+
+USUAL_BATCH_SIZE = 128
+# The automatic rate falls as (1 + updates / SETTLING) ** -DECAY, so that the batches' noise averages out.
+SETTLING = 20
+DECAY = 0.7
+# A pass has failed when it leaves its chunk's objective this many times as high as it found it.
+FAILED = 10.0
+MOST_ATTEMPTS = 30
+ONLY = np.zeros(1, dtype=int)
+
+
+@dataclass
+class Stream:
+    """What carries over from one chunk to the next, besides the coefficients."""
+
+    columns: Columns | None = None
+    weight: float = 0.0
+    updates: int = 0
+    rule: Rule | None = None
+
+    def pose(self, X: Matrix, targets: np.ndarray, weights: np.ndarray, loss: Loss) -> Problem:
+        """The chunk's problem, with the columns scaled by all the rows seen so far."""
+        shares = weights[None] / weights.sum()
+        own = Columns.measure(X, shares)
+        self.weight += weights.sum()
+        self.columns = self.columns.blend(own, weights.sum() / self.weight) if self.columns else own
+        return Problem(X, targets, shares, loss, self.columns)
+
+    @np.errstate(all="ignore")  # A rate too large overflows; the pass is then taken back.
+    def learn(
+        self, problem: Problem, recipe: Recipe, start: np.ndarray, random: np.random.RandomState
+    ) -> tuple[np.ndarray | None, float, float]:
+        """One pass from `start`: the new weights (None if it diverged), and the chunk's loss and objective."""
+        if type(self.rule) is not RULES[recipe.rule]:
+            self.rule = RULES[recipe.rule](start)
+        assert self.rule is not None
+        stepper = Stepper(self.rule, NormPenalty([recipe.penalty]), problem.columns.scale[:, None])
+        batches = shuffled_batches(problem.shares[0], recipe.batch_size or USUAL_BATCH_SIZE, random)
+        before = problem.evaluate(start, ONLY)[0] + stepper.penalty_of(start, ONLY)
+        rates = self._rates(problem, recipe, before, batches)
+        for _ in range(MOST_ATTEMPTS if recipe.learning_rate is None else 1):
+            weights = start
+            for rows, rate in zip(batches, rates, strict=True):
+                gradient = len(batches) * problem.evaluate_rows(weights, ONLY, [rows])[1]
+                weights, _ = stepper.step(weights, gradient, rate, ONLY)
+            loss = problem.evaluate(weights, ONLY)[0]
+            objective = loss + stepper.penalty_of(weights, ONLY)
+            if objective <= FAILED * before:
+                self.updates += len(batches)
+                return weights, loss[0], objective[0]
+            self.rule = RULES[recipe.rule](start)
+            stepper = Stepper(self.rule, stepper.penalty, stepper.scale)
+            rates = rates / 2
+        return None, loss[0], objective[0]
+
+    def _rates(self, problem: Problem, recipe: Recipe, objective: np.ndarray, batches: list) -> np.ndarray:
+        """(batches, 1)."""
+        if recipe.learning_rate is not None:
+            return np.full((len(batches), 1), recipe.learning_rate)
+        curvature = np.full(1, problem.loss.sharpest)
+        if RULES[recipe.rule].rate_is_length:
+            rate = first_length(objective, curvature)
+        else:
+            rate = noisy_rate(problem, len(batches[0]), curvature)
+        return rate * (1 + (self.updates + np.arange(len(batches))[:, None]) / SETTLING) ** -DECAY
