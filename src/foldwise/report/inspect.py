@@ -2,7 +2,7 @@
 
 from foldwise.messages import say
 from foldwise.report.document import Block, Bullets, Cell, Document, Heading, Headline, Paragraph, Table, Text
-from foldwise.table.notes import shorten
+from foldwise.table.notes import LONGEST_EXAMPLE, shorten
 from foldwise.table.summary import ColumnSummary, Summary
 
 MOST_COLUMNS_SHOWN = 200
@@ -16,7 +16,7 @@ def inspect_document(summary: Summary) -> Document:
         blocks.append(Paragraph(say("inspect.more-columns", count=hidden), quiet=True))
     if summary.notes:
         blocks += [Heading(say("inspect.notes")), Bullets(summary.notes)]
-    size = say("inspect.size", name=summary.name, rows=summary.rows, columns=len(summary.columns))
+    size = say("inspect.size", rows=summary.rows, columns=len(summary.columns))
     return Document(summary.name, answer=[Headline(size)], brief=blocks)
 
 
@@ -29,5 +29,6 @@ def _values(column: ColumnSummary) -> Text:
         return say("inspect.numbers", low=column.low, high=column.high, mean=column.mean)
     if column.low is not None:
         return say("inspect.dates", low=column.low, high=column.high)
-    more = ["…"] * (column.kind == "category" and column.distinct > len(column.examples))
-    return say("inspect.examples", examples=[*map(shorten, column.examples), *more])
+    examples = column.examples if sum(map(len, column.examples)) <= LONGEST_EXAMPLE else column.examples[:1]
+    more = ["…"] * (column.kind == "category" and column.distinct > len(examples))
+    return say("inspect.examples", examples=[*map(shorten, examples), *more])

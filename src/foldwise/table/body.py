@@ -170,4 +170,7 @@ def _sums_up(grid: Grid, row: Row, position: int, above: np.ndarray, or_mean: bo
     if np.count_nonzero(values) < FEWEST_ROWS_SUMMED or np.ptp(values) == 0:
         return False
     summaries = (values.sum(), values.mean()) if or_mean else (values.sum(),)
-    return any(math.isclose(parse_number(row[position])[other], each, rel_tol=ROUNDING) for each in summaries)
+    written = parse_number(row[position])
+    return any(
+        math.isclose(written.other if other else written.usual, each, rel_tol=ROUNDING) for each in summaries
+    )

@@ -34,7 +34,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, float | np.floating):
-        if value.is_integer() and abs(value) < LARGEST_EXACT_WHOLE:
+        if value.is_integer() and abs(float(value)) < LARGEST_EXACT_WHOLE:
             return str(int(value))
         return "" if math.isnan(value) else str(value)
     if isinstance(value, datetime.datetime):

@@ -177,7 +177,7 @@ class _Levels:
         return None if (value := _value_of(text)) is None else self._by_value.get(value)
 
     @cached_property
-    def _by_label_key(self) -> dict[str, str]:
+    def _by_key(self) -> dict[str, str]:
         return {label_key(level): level for level in self.exact}
 
     @cached_property
