@@ -1,0 +1,30 @@
+"""`foldwise cluster`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foldwise.cli.command import command, seed_option, table_options
+from foldwise.cli.output import progress_bar
+
+
+@command("cluster")
+@click.argument("file")
+@click.option("--text", metavar="COL", help="cluster.flag-text")
+@click.option("--k", metavar="N|A-B", help="cluster.flag-k")
+@click.option("--labels", metavar="COL", help="cluster.flag-labels")
+@click.option("--labels-file", metavar="FILE", help="cluster.flag-labels-file")
+@click.option("--task-target", metavar="COL", help="cluster.flag-task-target")
+@click.option("--drop", metavar="A,B", help="cluster.flag-drop")
+@seed_option
+@click.option("--out", metavar="DIR", help="cluster.flag-out")
+@table_options
+def run(file: str, out: str | None, as_json: bool, lang: str, **flags: Any) -> None:
+    from foldwise.api.cluster import cluster
+    from foldwise.cli.show import show
+
+    folder = Path(out or Path("foldwise-out") / f"{Path(file).stem}-clusters")
+    with progress_bar(lang) as progress:
+        result = cluster(file, out=folder, lang=lang, progress=progress, **flags)
+    show(result, as_json, lang, folder)

@@ -1,0 +1,82 @@
+"""Chooses the columns and the sample of rows that the search works on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from foldwise.clustering.evidence import Evidence, TableEvidence, TextEvidence
+from foldwise.clustering.space import TableSpace, lay_out
+from foldwise.clustering.topics import MOST_TERMS, TextSpace, is_telling
+from foldwise.messages import InputError, Message, say
+from foldwise.models.text import TermWeights, terms_of
+from foldwise.selection.checks import find_copies
+
+# The search's work grows with the square of these.
+SEARCH_ROWS = 2000
+SEARCH_TEXTS = 3000
+LEAST_ROWS = 4
+# With fewer distinct rows than this, how often each occurs is all that there is to go by.
+LEAST_DISTINCT = 20
+LEAST_PROSE_TERMS = 5
+
+
+@dataclass(frozen=True)
+class Grounds:
+    space: TableSpace | TextSpace
+    evidence: Evidence
+    notes: tuple[Message, ...] = ()
+    related: bool = True
+
+
+def sample(rows: np.ndarray, most: int, seed: int) -> np.ndarray:
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
+def choose_grounds(frame: pd.DataFrame, texts: list[str], seed: int) -> Grounds:
+    """The other columns, unless they are noise and there is prose. `texts` names the frame's text columns."""
+    others = frame.drop(columns=texts)
+    lengths = {name: _usual_terms(frame[name]) for name in texts}
+    longest = max(texts, key=lengths.__getitem__, default=None)
+    if others.shape[1]:
+        grounds = table_grounds(others, seed)
+        if longest is None:
+            return grounds
+        if grounds.related or (lengths[longest] < LEAST_PROSE_TERMS and grounds.space.columns):
+            note = say("cluster.texts-left-out", names=texts)
+            return Grounds(grounds.space, grounds.evidence, (*grounds.notes, note))
+    grounds = text_grounds(frame[longest], seed)
+    notes = (say("cluster.by-text", name=longest),) if frame.shape[1] > 1 else ()
+    return Grounds(grounds.space, grounds.evidence, notes)
+
+
+def _usual_terms(texts: pd.Series) -> float:
+    return float(np.median([len(terms_of(text)) for text in texts.dropna().head(200)] or [0]))
+
+
+def table_grounds(frame: pd.DataFrame, seed: int) -> Grounds:
+    filled = np.flatnonzero(frame.notna().any(axis=1))
+    if len(filled) < LEAST_ROWS:
+        raise InputError("cluster.too-few-rows", rows=len(filled), least=LEAST_ROWS)
+    rows = frame.iloc[sample(filled, SEARCH_ROWS, seed)]
+    # A row that was entered three times is not three rows of evidence.
+    if (copies := find_copies(rows)) is not None and copies.max() >= LEAST_DISTINCT:
+        rows = rows.iloc[np.sort(np.unique(copies, return_index=True)[1])]
+    layout = lay_out(rows, seed)
+    notes = (say("cluster.unrelated", names=layout.unrelated),) if layout.unrelated else ()
+    return Grounds(layout.space, TableEvidence(layout.cloud, seed), notes, layout.related)
+
+
+def text_grounds(column: pd.Series, seed: int) -> Grounds:
+    texts = column.dropna()
+    if len(distinct := texts.drop_duplicates()) >= LEAST_DISTINCT:
+        texts = distinct
+    texts = texts.iloc[sample(np.arange(len(texts)), SEARCH_TEXTS, seed)]
+    weights, matrix = TermWeights.fit(texts, most_terms=MOST_TERMS, keep=is_telling)
+    matrix = matrix[matrix.getnnz(axis=1) > 0]
+    if matrix.shape[0] < LEAST_ROWS:
+        raise InputError("cluster.too-few-texts", name=column.name, texts=matrix.shape[0], least=LEAST_ROWS)
+    evidence = TextEvidence(matrix, seed)
+    return Grounds(TextSpace(str(column.name), weights, evidence.term_places), evidence)

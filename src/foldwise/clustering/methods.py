@@ -1,0 +1,190 @@
+"""scikit-learn's clustering methods, each fitted for a range of k at once."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.cluster import HDBSCAN, KMeans, ward_tree
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
+
+from foldwise.clustering.cloud import Cloud
+from foldwise.clustering.rules import NOISE, Mixture, Nearest, Rule, assign, numbers_by_size
+from foldwise.clustering.separation import Surveyor
+
+KMEANS_STARTS = 3
+MIXTURE_PIECES = 24
+MIXTURE_STEPS = 20
+# Keeps a Gaussian from collapsing onto a few rows. The columns have variance 1.
+LEAST_VARIANCE = 1e-4
+DENSITY_NEIGHBOURS = 5
+DENSITY_LEVELS = 30
+LEAST_DENSE_SHARE = 0.02
+MOST_ARCS = 16
+MOST_ARC_NOISE = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """`parts` is the number of groups that the method was asked for; `k` is the number that count."""
+
+    method: str
+    parts: int
+    rule: Rule
+    labels: np.ndarray
+
+    @property
+    def k(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def noise(self) -> float:
+        return float(np.mean(self.labels == NOISE))
+
+    def numbered(self, least_rows: int = 1) -> "Partition":
+        """Groups in order of size, with the rows of smaller ones as noise."""
+        numbers = numbers_by_size(self.labels, self.parts, least_rows)
+        rule = replace(self.rule, groups=numbers[self.rule.groups])
+        return replace(self, rule=rule, labels=numbers[self.labels])
+
+
+def fit_kmeans(points: np.ndarray, k: int, seed: int, starts: int = 1, init: object = "k-means++") -> KMeans:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Fewer distinct rows than k.
+        return KMeans(k, init=init, n_init=starts, random_state=seed).fit(points)
+
+
+def kmeans(cloud: Cloud, ks: Sequence[int], seed: int) -> Iterator[Partition]:
+    for k in ks:
+        fitted = fit_kmeans(cloud.points, k, seed, KMEANS_STARTS)
+        yield Partition("kmeans", k, Nearest(fitted.cluster_centers_, np.arange(k)), fitted.labels_)
+
+
+def hierarchical(cloud: Cloud, ks: Sequence[int], seed: int) -> Iterator[Partition]:
+    """Ward's tree, cut at each k."""
+    rows = len(cloud)
+    merges = ward_tree(cloud.points)[0]
+    members = {row: [row] for row in range(rows)}
+    for step, (left, right) in enumerate(merges.tolist()):
+        if len(members) in ks:
+            labels = np.empty(rows, dtype=np.int64)
+            for label, group in enumerate(members.values()):
+                labels[group] = label
+            yield Partition("hierarchical", len(members), Nearest(cloud.points, labels), labels)
+        members[rows + step] = members.pop(left) + members.pop(right)
+
+
+def density(cloud: Cloud, ks: Sequence[int], seed: int) -> Iterator[Partition]:
+    """HDBSCAN's own choice and its tree cut at many levels; for each k, the one with the least noise."""
+    least = max(cloud.least_rows, round(LEAST_DENSE_SHARE * len(cloud)))
+    neighbours = min(DENSITY_NEIGHBOURS, least)
+    distances = cloud.distances.astype(np.float64)
+    np.fill_diagonal(distances, 0)
+    reach = np.partition(distances, neighbours - 1, axis=1)[:, neighbours - 1].copy()
+    lowest = max(float(np.median(reach)), distances.max() / 1000)
+    levels = np.geomspace(lowest, max(lowest, distances.max() / 2), DENSITY_LEVELS)
+    fitted = HDBSCAN(least, min_samples=neighbours, metric="precomputed", copy=False)
+    fitted.fit(np.maximum(distances, distances.T))
+    cuts = [fitted.labels_, *(fitted.dbscan_clustering(level, least) for level in levels)]
+    best = {labels.max() + 1: labels for labels in sorted(cuts, key=lambda labels: (labels >= 0).sum())}
+    # A thin ring falls into arcs before it parts from the next ring.
+    well_covered = [k for k in best if 1 < k <= MOST_ARCS and np.mean(best[k] == NOISE) < MOST_ARC_NOISE]
+    if well_covered:
+        joined = Surveyor(cloud).joined(best[max(well_covered)])
+        best.setdefault(joined.max() + 1, joined)
+    for k in ks:
+        if k in best:
+            yield Partition("density", k, Nearest(cloud.points, best[k]), best[k])
+
+
+def mixture(cloud: Cloud, ks: Sequence[int], seed: int) -> Iterator[Partition]:
+    """Gaussians of any shape. Random starts often stick, so each k starts from small pieces, merged."""
+    points = cloud.blurred  # Or the likeliest Gaussians are flat ones, each on one value of a column.
+    pieces = min(max(min(MIXTURE_PIECES, len(cloud) // 10), max(ks)), len(cloud))
+    labels = fit_kmeans(points, pieces, seed).labels_
+    labels = assign(fit_mixture(points, labels, shared_shape=True), points)
+    for k, start in _merge_pieces(points, labels):
+        if k in ks:
+            too_few_rows = len(cloud) < 5 * k * points.shape[1]
+            rule = fit_mixture(points, start, shared_shape=too_few_rows)
+            yield Partition("mixture", k, rule, assign(rule, cloud.points))
+
+
+def fit_mixture(points: np.ndarray, start: np.ndarray, *, shared_shape: bool) -> Mixture:
+    counts, means, scatters = _moments(points, np.unique(start, return_inverse=True)[1])
+    pooled = _pooled(counts, scatters)
+    precisions = np.linalg.inv(pooled if shared_shape else _shrunk(counts, scatters, pooled))
+    model = GaussianMixture(
+        len(counts),
+        covariance_type="tied" if shared_shape else "full",
+        reg_covar=LEAST_VARIANCE,
+        max_iter=MIXTURE_STEPS,
+        tol=3e-3,
+        init_params="random_from_data",
+        weights_init=counts / counts.sum(),
+        means_init=means,
+        precisions_init=(precisions + precisions.swapaxes(-1, -2)) / 2,
+        random_state=0,
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # The groups settle long before the likelihood.
+        model.fit(points)
+    whiteners = np.broadcast_to(model.precisions_cholesky_, scatters.shape).copy()
+    return Mixture(model.weights_, model.means_, whiteners, np.arange(len(counts)))
+
+
+def _moments(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    groups = [points[labels == label] for label in range(labels.max() + 1)]
+    means = np.array([group.mean(axis=0) for group in groups])
+    scatters = np.array(
+        [(group - mean).T @ (group - mean) for group, mean in zip(groups, means, strict=True)]
+    )
+    return np.bincount(labels).astype(float), means, scatters
+
+
+def _pooled(counts: np.ndarray, scatters: np.ndarray) -> np.ndarray:
+    return scatters.sum(axis=0) / counts.sum() + LEAST_VARIANCE * np.eye(scatters.shape[1])
+
+
+def _shrunk(counts: np.ndarray, scatters: np.ndarray, pooled: np.ndarray) -> np.ndarray:
+    """Covariances, drawn toward the pooled one where a group has few rows."""
+    prior = len(pooled) + 2
+    return (scatters + prior * pooled) / (counts[..., None, None] + prior)
+
+
+def _merge_pieces(points: np.ndarray, labels: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Joins the two pieces whose union loses the least likelihood, again and again."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    pooled = _pooled(*_moments(points, labels)[::2])
+
+    def cost(counts: np.ndarray, scatters: np.ndarray) -> np.ndarray:
+        return counts * (np.linalg.slogdet(_shrunk(counts, scatters, pooled))[1] / 2 - np.log(counts))
+
+    for k in range(labels.max() + 1, 1, -1):
+        yield k, labels
+        counts, means, scatters = _moments(points, labels)
+        a, b = np.triu_indices(k, 1)
+        shift = (means[a] - means[b]) * np.sqrt(counts[a] * counts[b] / (counts[a] + counts[b]))[:, None]
+        joined = cost(counts[a] + counts[b], scatters[a] + scatters[b] + shift[:, :, None] * shift[:, None])
+        alone = cost(counts, scatters)
+        best = np.argmin(joined - alone[a] - alone[b])
+        labels = np.where(labels == b[best], a[best], labels - (labels > b[best]))
+
+
+def refined(partition: Partition, points: np.ndarray) -> Rule:
+    """The rule that was found on a sample, fitted further on more rows."""
+    rule = partition.rule
+    if isinstance(rule, Nearest) and partition.method == "kmeans":
+        centres = fit_kmeans(points, partition.parts, 0, init=rule.anchors).cluster_centers_
+        return replace(rule, anchors=centres)
+    return rule
+
+
+# From the simplest, which wins a tie.
+METHODS: dict[str, Callable[[Cloud, Sequence[int], int], Iterator[Partition]]] = {
+    "kmeans": kmeans,
+    "mixture": mixture,
+    "hierarchical": hierarchical,
+    "density": density,
+}

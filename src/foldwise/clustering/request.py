@@ -1,0 +1,123 @@
+"""Turns what the user asked for into columns and a range of k, or says what is wrong with it."""
+
+import numbers
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from foldwise.clustering.labelling import Labels, from_column, from_file
+from foldwise.clustering.task import Goal, set_goal
+from foldwise.messages import InputError, Message, say
+from foldwise.selection.checks import find_identifiers
+from foldwise.table import ColumnType, Schema, Table
+
+MOST_K = 100
+MOST_KS = 50
+MOST_SEED = 2**32 - 1
+IDENTIFIER_ROWS = 50_000
+_K = re.compile(r"\s*(\d{1,9})\s*(?:[-–~:]\s*(\d{1,9})\s*)?")
+
+
+@dataclass(frozen=True)
+class Request:
+    """`features` may shape the groups. `visible` is the table without the labels and the task's target."""
+
+    name: str
+    features: pd.DataFrame
+    schema: Schema
+    visible: pd.DataFrame
+    identifiers: tuple[str, ...]
+    ks: range | None
+    labels: Labels | None
+    goal: Goal | None
+    seed: int
+    notes: tuple[Message, ...]
+
+
+def parse_k(k: object) -> range | None:
+    """From 4, "4", "2-8", (2, 8) or range(2, 9)."""
+    if k is None:
+        return None
+    spelled = str(k)
+    if isinstance(k, Sequence) and not isinstance(k, str) and len(k) > 0:
+        is_run = isinstance(k, range) and k.step == 1
+        if is_run or len(k) <= 2 or list(k) == list(range(k[0], k[0] + len(k))):
+            spelled = f"{k[0]}-{k[-1]}"
+    match = _K.fullmatch(spelled)
+    ks = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+    if not ks or ks[0] < 1:
+        raise InputError("cluster.bad-k", k=str(k))
+    return ks
+
+
+def check_seed(seed: object) -> None:
+    if not isinstance(seed, numbers.Integral) or not 0 <= int(seed) <= MOST_SEED:
+        raise InputError("cluster.bad-seed", most=MOST_SEED)
+
+
+def make_request(
+    table: Table,
+    *,
+    text: object,
+    ks: range | None,
+    labels: object,
+    filled_in: Table | None,
+    task_target: object,
+    drop: object,
+    seed: int,
+) -> Request:
+    flags = {"--text": text, "--labels": labels, "--task-target": task_target}
+    text, labels, target = (
+        None if name is None else table.column(name, flag) for flag, name in flags.items()
+    )
+    hidden = {labels, target}
+    left_out = hidden | set(table.names(drop, "--drop"))
+    if text is not None and text in left_out:
+        raise InputError("cluster.text-has-another-role", name=text)
+    rows = len(table.frame)
+    if ks and ks[0] > rows:
+        raise InputError("cluster.fewer-rows-than-k", rows=rows, k=ks[0])
+    ks = ks and range(ks[0], min(ks[-1], rows) + 1)
+    if ks and (ks[-1] > MOST_K or len(ks) > MOST_KS):
+        raise InputError("cluster.k-too-large", most=MOST_K, values=MOST_KS)
+    names = [name for name in table.schema.names if name not in left_out]
+    identifiers = find_identifiers(
+        table.frame[[name for name in names if name != text]].head(IDENTIFIER_ROWS)
+    )
+    notes = table.notes
+    if text is not None:
+        features, schema = _text_alone(table, text)
+    else:
+        names = [name for name in names if name not in identifiers]
+        if not names:
+            raise InputError("cluster.no-columns")
+        features, schema = table.frame[names], table.schema.select(names)
+        notes += (say("cluster.identifiers", names=identifiers),) if identifiers else ()
+    given = from_file(filled_in, table) if filled_in else None
+    return Request(
+        name=table.name,
+        features=features,
+        schema=schema,
+        visible=table.frame[[name for name in table.schema.names if name not in hidden]],
+        identifiers=identifiers,
+        ks=ks,
+        labels=given if labels is None else from_column(table, labels),
+        goal=None if target is None else set_goal(table, target, seed),
+        seed=seed,
+        notes=notes,
+    )
+
+
+def _text_alone(table: Table, name: str) -> tuple[pd.DataFrame, Schema]:
+    """Short or repeated texts were read as a category; new rows must be read as texts all the same."""
+    column = table.frame[name]
+    if column.isna().all():
+        raise InputError("cluster.empty-texts", name=name)
+    if table.schema[name].kind not in ("text", "category"):
+        raise InputError("cluster.not-text", name=name)
+    schema = table.schema.select([name])
+    return column.astype("str").to_frame(), Schema(
+        (ColumnType(name, "text"),), schema.order, None, schema.has_header
+    )

@@ -1,0 +1,127 @@
+"""Judges clusterings by a supervised task: one fixed linear model, without the groups and with them."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, RidgeCV
+
+from foldwise.clustering.grounds import sample, table_grounds, text_grounds
+from foldwise.clustering.methods import Partition
+from foldwise.clustering.model import Model
+from foldwise.clustering.result import Task, TaskScore
+from foldwise.clustering.search import refit
+from foldwise.clustering.space import TableSpace
+from foldwise.clustering.topics import TextSpace
+from foldwise.messages import InputError, Progress, say
+from foldwise.metrics import Estimate, Predictions, difference, estimate
+from foldwise.metrics.target import Target, decide_target
+from foldwise.models.encoding import Encoder
+from foldwise.selection.checks import find_copies
+from foldwise.selection.splits import Splitter
+from foldwise.table import Schema, Table
+
+FOLDS = 5
+LEAST_ROWS = 20
+MOST_ROWS = 10_000
+PENALTIES = np.geomspace(1e-3, 1e4, 15)
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The rows of the table that have the target, and its values there."""
+
+    target: Target
+    rows: np.ndarray
+    truth: np.ndarray
+
+
+def set_goal(table: Table, name: str, seed: int) -> Goal:
+    labels = table.labels(name)
+    target = decide_target(labels, name)
+    if len(labels) < LEAST_ROWS:
+        raise InputError("cluster.task-too-few-rows", name=name, rows=len(labels), least=LEAST_ROWS)
+    used = sample(np.arange(len(labels)), MOST_ROWS, seed)
+    return Goal(target, np.flatnonzero(table.frame[name].notna())[used], target.encode(labels)[used])
+
+
+def judge_by_task(
+    frame: pd.DataFrame,
+    schema: Schema,
+    goal: Goal,
+    space: TableSpace | TextSpace,
+    partitions: Sequence[Partition],
+    seed: int,
+    progress: Progress,
+) -> tuple[Task, list[TaskScore]]:
+    """The task as one group leaves it, and its score with each partition's method and k.
+
+    `frame` lacks the target. Every fold finds its own groups, from all the rows that it does not score.
+    """
+    target, rows = goal.target, frame.iloc[goal.rows]
+    units = find_copies(rows)
+    everyone = np.arange(len(rows))
+    rows = rows.set_axis(everyone if units is None else units)
+    predicted = np.empty((1 + len(partitions), len(rows)), dtype=goal.truth.dtype)
+    splits = Splitter(goal.truth, target.n_classes, seed, units).folds(everyone, FOLDS)
+    for done, (train, test) in enumerate(splits):
+        progress(say("cluster.doing-task"), 0.9 + 0.1 * done / FOLDS)
+        known = frame.iloc[np.delete(np.arange(len(frame)), goal.rows[test])]
+        groupings = _groupings(known, rows, schema, space, partitions, seed)
+        encoder, features = Encoder.fit(rows.iloc[train], schema, goal.truth[train], target.n_classes)
+        held_out = encoder.transform(rows.iloc[test])
+        for index, flags in enumerate([np.empty((len(rows), 0)), *groupings]):
+            inputs = np.hstack([features, flags[train]]), np.hstack([held_out, flags[test]])
+            predicted[index, test] = _predict(target, goal.truth[train], *inputs)
+    without, *others = (
+        Predictions(goal.truth, values, None, target.n_classes, target.positive, units=units, widened=True)
+        for values in predicted
+    )
+    metric = target.metric
+    sides = ((one, without) if metric.higher_is_better else (without, one) for one in others)
+    scores = [
+        TaskScore(estimate(metric, one), difference(metric, *pair))
+        for one, pair in zip(others, sides, strict=True)
+    ]
+    plain = estimate(metric, without)
+    return Task(target.name, metric.name, len(rows), plain, TaskScore(plain, Estimate(0.0, 0.0, 0.0))), scores
+
+
+def _groupings(
+    known: pd.DataFrame,
+    rows: pd.DataFrame,
+    schema: Schema,
+    space: TableSpace | TextSpace,
+    partitions: Sequence[Partition],
+    seed: int,
+) -> list[np.ndarray]:
+    """For each partition, a 0/1 column a group for `rows`, with everything fitted on `known`."""
+    if not partitions:
+        return []
+    if isinstance(space, TextSpace):
+        grounds = text_grounds(known[space.column], seed)
+    else:
+        grounds = table_grounds(known[[one.name for one in schema.columns if one.kind != "text"]], seed)
+    model = Model(grounds.space, None)
+    located = model.locate(rows)
+    return [
+        np.empty((len(rows), 0))
+        if again is None
+        else replace(model, rule=again.rule).groups_of(*located)[:, None] == np.arange(again.parts)
+        for again in refit(partitions, grounds.evidence.cloud, seed)
+    ]
+
+
+def _predict(target: Target, truth: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    if not target.n_classes:
+        return RidgeCV(PENALTIES).fit(train, truth).predict(test)
+    if (truth == truth[0]).all():
+        return np.full(len(test), truth[0])
+    # F1 is the metric where a class is rare, and a model that ignores that class scores 0 either way.
+    model = LogisticRegression(class_weight="balanced" if target.metric.tunes_threshold else None)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return model.fit(train, truth).predict(test)
