@@ -90,3 +90,6 @@ class Shared:
 
     def __sklearn_clone__(self) -> Self:
         return self
+
+    def __repr__(self) -> str:
+        return "..."

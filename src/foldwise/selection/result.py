@@ -27,7 +27,7 @@ class Ranked:
     standard_error: float
     near_best: bool  # Its paired difference from the best is within the noise.
     chosen: bool
-    error: str | None = None
+    error: Message | None = None
 
 
 @dataclass(frozen=True)
@@ -188,7 +188,7 @@ class SelectionResult:
             "confusion": self.confusion and self.confusion.to_dict(),
             "threshold": self.threshold,
             "chosen": {"name": self.chosen.name, "params": self.chosen.params},
-            "candidates": [_ranked(candidate) for candidate in self.candidates],
+            "candidates": [_ranked(candidate, lang) for candidate in self.candidates],
             "left_out": list(self.left_out),
             "diagnosis": self.diagnosis.to_dict(lang),
             "checks": [check.to_dict(lang) for check in self.checks],
@@ -197,11 +197,11 @@ class SelectionResult:
         }
 
 
-def _ranked(candidate: Ranked) -> dict[str, Any]:
+def _ranked(candidate: Ranked, lang: str | None) -> dict[str, Any]:
     return {
         "name": candidate.name,
         "params": candidate.params,
         "validation": json_number(candidate.validation),
         "train": json_number(candidate.train),
-        "error": candidate.error,
+        "error": candidate.error and candidate.error.text(lang),
     }

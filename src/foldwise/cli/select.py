@@ -1,0 +1,60 @@
+"""`foldwise select`."""
+
+import re
+import time as clock
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foldwise.cli.command import command, seed_option, table_options
+from foldwise.cli.output import progress_bar, tell
+from foldwise.messages import InputError
+
+LONGEST_NAME = 40  # Characters, which may take three bytes each of a file name's 255.
+
+
+@command("select")
+@click.argument("file")
+@click.option("--target", metavar="COL", help="select.flag-target")
+@click.option("--task", metavar="regression|classification", help="select.flag-task")
+@click.option("--metric", metavar="M", help="select.flag-metric")
+@click.option("--positive", metavar="LABEL", help="select.flag-positive")
+@click.option("--cv", metavar="SPEC", help="select.flag-cv")
+@click.option("--group", metavar="COL", help="select.flag-group")
+@click.option("--time", metavar="COL", help="select.flag-time")
+@click.option("--test", metavar="FILE|FRACTION", help="select.flag-test")
+@click.option("--models", metavar="A,B", help="select.flag-models")
+@click.option("--drop", metavar="A,B", help="select.flag-drop")
+@click.option("--prefer", default="best", metavar="best|simplest", help="select.flag-prefer")
+@click.option("--budget", type=float, metavar="SECONDS", help="select.flag-budget")
+@click.option("--jobs", type=int, metavar="N", help="select.flag-jobs")
+@click.option("--scheduler", metavar="ADDRESS", help="select.flag-scheduler")
+@seed_option
+@click.option("--out", metavar="DIR", help="select.flag-out")
+@table_options
+def run(file: str, target: str | None, out: str | None, **flags: Any) -> None:
+    if target is None:
+        raise InputError("select.no-target")
+    folder = out or Path("foldwise-out") / f"{_as_name(Path(file).stem)}-{_as_name(target)}"
+    select_and_show(file, folder, target=target, **flags)
+
+
+def select_and_show(file: str, folder: str | Path, *, as_json: bool, lang: str, **flags: Any) -> None:
+    started = clock.monotonic()
+    from foldwise.api.select import Setting, run_selection
+    from foldwise.cli.show import show
+    from foldwise.selection.options import Options
+
+    reading = {name: flags.pop(name, None) for name in ("sheet", "encoding", "no_header")}
+    jobs, scheduler = flags.pop("jobs", None), flags.pop("scheduler", None)
+    with progress_bar(lang) as progress:
+        setting = Setting(jobs, scheduler, folder, lang, progress, partial(tell, lang=lang), started)
+        selection = run_selection(file, Options(**flags), reading, setting)
+    show(selection, as_json, lang, folder)
+
+
+def _as_name(text: str) -> str:
+    """Without the characters that some file system refuses or reads as a path."""
+    return re.sub(r'[\x00-\x1f\x7f<>:"/\\|?*]', "_", text)[:LONGEST_NAME].rstrip(". ")

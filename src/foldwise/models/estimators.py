@@ -1,0 +1,73 @@
+"""The delivered model as a scikit-learn estimator that takes raw rows.
+
+It comes fitted. `fit` repeats the chosen recipe on other rows, with no new search.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from foldwise.messages import InputError
+from foldwise.models.encoding import Shared
+from foldwise.models.model import Model
+from foldwise.table import conform
+
+
+class _Selected(BaseEstimator):
+    def __init__(self, recipe: Shared) -> None:
+        self.recipe = recipe
+
+    def fit(self, X: Any, y: Any) -> Self:
+        like: Model = self.recipe.value
+        blend = [(member.weight, member.learner) for member in like.members]
+        settings = {"schema": like.schema, "classes": like.classes, "decision": like.decision}
+        return self._holding(Model.fit(blend, self._typed(X), self._encoded(y), seed=like.seed, **settings))
+
+    def predict(self, X: Any) -> np.ndarray:
+        outputs = self._outputs(X)
+        return self.model_.labels(outputs)
+
+    def _holding(self, model: Model) -> Self:
+        self.model_ = model
+        self.feature_names_in_ = np.array([column.name for column in model.schema.columns], dtype=object)
+        self.n_features_in_ = len(self.feature_names_in_)
+        return self
+
+    def _typed(self, X: Any) -> pd.DataFrame:
+        return conform(X, self.recipe.value.schema).frame
+
+    def _outputs(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.model_.outputs(self._typed(X))
+
+    def _encoded(self, y: Any) -> np.ndarray:
+        return np.asarray(y, dtype=float).ravel()
+
+
+class SelectedRegressor(RegressorMixin, _Selected):
+    pass
+
+
+class SelectedClassifier(ClassifierMixin, _Selected):
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.model_.class_labels()
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._outputs(X)
+
+    def _encoded(self, y: Any) -> np.ndarray:
+        labels, known = np.asarray(y).ravel(), self.recipe.value.classes
+        codes = pd.Index(known).get_indexer(labels)
+        if (codes < 0).any():
+            unknown = [str(label) for label in pd.unique(labels[codes < 0])]
+            raise InputError("select.refit-classes", labels=unknown, known=[str(label) for label in known])
+        return codes
+
+
+def as_estimator(model: Model) -> SelectedRegressor | SelectedClassifier:
+    estimator = SelectedClassifier(Shared(model)) if model.classes else SelectedRegressor(Shared(model))
+    return estimator._holding(model)

@@ -1,0 +1,49 @@
+"""Which lines a study tries: the baseline, then the built-in families or the user's own."""
+
+from collections.abc import Mapping
+
+from foldwise.messages import Message, say
+from foldwise.models.boosting import find_lightgbm, require_lightgbm
+from foldwise.models.columns import DATE_PARTS, MOST_INDICATORS
+from foldwise.selection.dataset import Dataset
+from foldwise.selection.families import DEFAULT_FAMILIES, TableShape, baseline_line, built_in_lines
+from foldwise.selection.lines import Line
+from foldwise.selection.options import Options
+from foldwise.selection.own import own_lines
+
+SLOW_ON_LONG_TABLES = ("knn", "kernel", "forest")
+
+
+def lines_for(data: Dataset, options: Options) -> tuple[list[Line], list[Line], list[Message]]:
+    """The lines to try, simplest first; the default ones left out; and why."""
+    baseline = baseline_line(data.target.metric.name)
+    if isinstance(options.models, Mapping):
+        return [baseline, *own_lines(options.models, data.target)], [], []
+    table = TableShape(len(data), _encoded_width(data), data.target.n_classes, data.target.metric.name)
+    families, notes = options.families(), []
+    skipped: list[str] = []
+    if families is None:
+        if table.is_very_long:
+            skipped += SLOW_ON_LONG_TABLES
+        elif table.is_long:
+            skipped.append("knn")
+        if skipped:
+            notes.append(say("select.long-table", families=list(skipped), rows=len(data)))
+        if find_lightgbm() is None:
+            skipped.append("boosting")
+            notes.append(say("select.no-lightgbm", fix=say("select.install-openmp")))
+        families = tuple(family for family in DEFAULT_FAMILIES if family not in skipped)
+    elif "boosting" in families:
+        require_lightgbm()
+    if table.is_wide:
+        notes.append(say("select.wide-table"))
+    return [baseline, *built_in_lines(families, table)], built_in_lines(skipped, table), notes
+
+
+def _encoded_width(data: Dataset) -> int:
+    widths = {"number": 1, "date": len(DATE_PARTS), "text": max(data.target.n_classes, 1)}
+    width = 0
+    for column in data.schema.columns:
+        levels = data.features[column.name].nunique() if column.kind == "category" else 0
+        width += widths.get(column.kind) or (1 if levels <= 2 else min(levels, MOST_INDICATORS))
+    return width

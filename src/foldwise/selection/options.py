@@ -1,0 +1,104 @@
+"""What the user asked for, checked once."""
+
+import math
+import numbers
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from foldwise.messages import InputError, nearest
+
+FAMILIES = ("linear", "kernel", "knn", "forest", "boosting", "descent")
+PREFERENCES = ("best", "simplest")
+HOLDOUT_SHARE = 0.2
+MOST_REPEATS = 100
+LARGEST_SEED = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """A `--cv` value."""
+
+    kind: Literal["holdout", "folds", "loo"]
+    folds: int = 1
+    repeats: int = 1
+    share: float = HOLDOUT_SHARE
+
+
+@dataclass(frozen=True)
+class Options:
+    """The flags of `select` that bear on its result."""
+
+    target: Any
+    task: str | None = None
+    metric: Any = None
+    positive: Any = None
+    cv: Any = None
+    group: Any = None
+    time: Any = None
+    test: Any = None
+    models: str | Sequence[str] | Mapping[str, Any] | None = None
+    drop: Any = None
+    prefer: str = "best"
+    budget: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.target is None:
+            raise InputError("select.no-target")
+        if self.prefer not in PREFERENCES:
+            raise InputError("select.bad-prefer", value=str(self.prefer))
+        if self.budget is not None and not (_is_number(self.budget) and 0 < self.budget < math.inf):
+            raise InputError("select.bad-budget", value=str(self.budget))
+        if not (isinstance(self.seed, numbers.Integral) and 0 <= self.seed <= LARGEST_SEED):
+            raise InputError("select.bad-seed", value=str(self.seed), most=LARGEST_SEED)
+        # Each of these refuses a bad value, and that should not wait until the table is read.
+        self.scheme(), self.families(), self.test_share()
+
+    def scheme(self) -> Scheme | None:
+        if self.cv is None:
+            return None
+        spec = str(self.cv).strip().lower()
+        if spec in ("loo", "holdout"):
+            return Scheme("loo" if spec == "loo" else "holdout")
+        if (match := re.fullmatch(r"holdout:(0?\.\d+)", spec)) and float(match[1]) > 0:
+            return Scheme("holdout", share=float(match[1]))
+        if match := re.fullmatch(r"(?:(\d{1,9})[x×*])?(\d{1,9})", spec):
+            repeats, folds = int(match[1] or 1), int(match[2])
+            if folds >= 2 and 1 <= repeats <= MOST_REPEATS:
+                return Scheme("folds", folds, repeats)
+        raise InputError("select.bad-cv", value=str(self.cv), most=MOST_REPEATS)
+
+    def families(self) -> tuple[str, ...] | None:
+        """The built-in families named; None for the default ones."""
+        if self.models is None:
+            return None
+        if isinstance(self.models, Mapping) and self.models:
+            return ()
+        names = re.split("[,，]", self.models) if isinstance(self.models, str) else self.models
+        if not isinstance(names, Sequence | set) or not all(isinstance(name, str) for name in names):
+            raise InputError("select.bad-models", known=FAMILIES)
+        named = [name.strip().lower() for name in names if name.strip()]
+        if not named:
+            raise InputError("select.bad-models", known=FAMILIES)
+        for name in named:
+            if name not in FAMILIES:
+                suggestion = nearest(name, FAMILIES)
+                raise InputError("select.no-family", name=name, suggestion=suggestion, known=FAMILIES)
+        return tuple(family for family in FAMILIES if family in named)
+
+    def test_share(self) -> float | None:
+        """None where `test` is a table, or absent."""
+        is_numeral = isinstance(self.test, str) and re.fullmatch(r"-?(\d+\.?\d*|\.\d+)%?", self.test)
+        if not (is_numeral or _is_number(self.test)):
+            return None
+        written = str(self.test)
+        share = float(written[:-1]) / 100 if written.endswith("%") else float(self.test)
+        if not 0 < share < 1:
+            raise InputError("select.bad-test-share", value=written)
+        return share
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)

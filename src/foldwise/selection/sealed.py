@@ -1,0 +1,72 @@
+"""The `--test` rows: set aside before anything is learned, and scored once the model is settled."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise import metrics
+from foldwise.messages import Message, say
+from foldwise.selection.checks import check_reuse, check_test
+from foldwise.selection.dataset import Dataset, Roles, Rows, draw_test_rows, prepare, ranks, sealed_rows
+from foldwise.selection.options import Options
+from foldwise.selection.result import SealedScore
+from foldwise.selection.study import Study, score_rows
+from foldwise.table import Table, conform, read
+
+
+@dataclass(frozen=True)
+class Sealed:
+    rows: Rows
+    whole: pd.DataFrame  # With every column, so that the ledger knows the rows whichever are used.
+    notes: tuple[Message, ...]
+
+
+def set_aside(table: Table, options: Options, reading: dict[str, Any]) -> tuple[Dataset, Sealed | None]:
+    """`reading` holds the flags that the table was read with."""
+    roles, share = Roles.of(table, options), options.test_share()
+    if options.test is None:
+        return prepare(table, roles, options), None
+    if share is not None:
+        split = draw_test_rows(table, roles, share, options.seed)
+        data = prepare(table, roles, options, split.train)
+        rows, notes = sealed_rows(table, data, split.test)
+        whole = table.frame.iloc[split.test]
+    else:
+        own_flags = {"encoding": reading["encoding"], "no_header": reading["no_header"]}
+        whole = read(options.test, **own_flags).frame
+        data = prepare(table, roles, options)
+        names = dict.fromkeys([*data.features.columns, roles.target, roles.group, roles.time])
+        other = conform(options.test, table.schema.select(n for n in names if n is not None), **own_flags)
+        rows, notes = sealed_rows(other, data, None)
+        notes = [*(say("select.in-test-table", note=note) for note in other.notes), *notes]
+    return data, Sealed(rows, whole, (say("select.sealed", rows=len(rows.y)), *notes))
+
+
+def with_test(study: Study, data: Dataset, sealed: Sealed | None, uses: int | None, seed: int) -> Study:
+    """Adds the test rows' score and checks; without such rows, the checks are listed as skipped."""
+    if sealed is None:
+        checks = (*check_test(data.features, None, data.y, None), check_reuse(None))
+        return replace(study, result=replace(study.result, checks=study.result.checks + checks))
+    rows = sealed.rows
+    groups = test_groups = None
+    if data.rows.groups is not None and rows.groups is not None:
+        both = ranks(pd.concat([data.rows.groups.astype(str), rows.groups.astype(str)]))
+        groups, test_groups = np.split(both, [len(data)])
+    compared = data.features.reset_index(drop=True), rows.features, data.y, rows.y
+    checks = (*check_test(*compared, groups=groups, test_groups=test_groups, seed=seed), check_reuse(uses))
+
+    order = np.arange(len(rows.y)) if rows.times is None else np.argsort(ranks(rows.times), kind="stable")
+    in_order = replace(rows, features=rows.features.iloc[order], y=rows.y[order])
+    predictions = replace(
+        score_rows(data, study.model, in_order),
+        units=None if test_groups is None else test_groups[order],
+        ordered=rows.times is not None,
+    )
+    score = SealedScore(metrics.estimate(data.target.metric, predictions), len(rows.y), uses)
+    result = study.result
+    return replace(
+        study,
+        result=replace(result, test=score, checks=result.checks + checks, notes=result.notes + sealed.notes),
+    )

@@ -1,0 +1,199 @@
+"""The chosen model as plain scikit-learn code, for the report.
+
+It has the same steps and settings. Its predictions are close to the model's, not equal: scikit-learn
+draws other random folds and centres, and treats rare levels a little differently.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from foldwise.models.columns import MOST_INDICATORS
+from foldwise.models.compat import logistic_setting
+from foldwise.models.learners import LASSO_SETTINGS, LOGISTIC_SETTINGS
+from foldwise.models.model import FittedMember, Model
+from foldwise.models.target_scores import SMOOTHING, LevelScores
+from foldwise.models.views import BOUND, CENTRES, SPLINE_DEGREE, SPLINE_KNOTS, Kernel
+
+HOMES = {
+    "foldwise": "DescentClassifier DescentRegressor read_table",
+    "lightgbm": "LGBMClassifier LGBMRegressor",
+    "sklearn.base": "BaseEstimator TransformerMixin",
+    "sklearn.compose": "TransformedTargetRegressor make_column_selector make_column_transformer",
+    "sklearn.dummy": "DummyClassifier DummyRegressor",
+    "sklearn.ensemble": "ExtraTreesClassifier ExtraTreesRegressor VotingClassifier VotingRegressor",
+    "sklearn.feature_extraction.text": "TfidfVectorizer",
+    "sklearn.feature_selection": "SelectKBest f_classif f_regression",
+    "sklearn.impute": "SimpleImputer",
+    "sklearn.kernel_approximation": "Nystroem",
+    "sklearn.linear_model": "Lasso LogisticRegression Ridge RidgeClassifier",
+    "sklearn.model_selection": "FixedThresholdClassifier KFold cross_val_predict",
+    "sklearn.neighbors": "KNeighborsClassifier KNeighborsRegressor",
+    "sklearn.pipeline": "make_pipeline make_union",
+    "sklearn.preprocessing": "FunctionTransformer OneHotEncoder SplineTransformer StandardScaler "
+    "TargetEncoder",
+}
+
+DATE_PARTS = """def date_parts(dates):
+    parts = [[(d - pd.Timestamp(0)).dt.days, d.dt.month, d.dt.weekday, d.dt.hour] for _, d in dates.items()]
+    return np.column_stack(sum(parts, []))
+"""
+
+TEXT_SCORES = """class TextScores(TransformerMixin, BaseEstimator):
+    def fit(self, texts, y):
+        terms = TfidfVectorizer(token_pattern={pattern!r}, ngram_range=(1, 2), sublinear_tf=True)
+        self.ridge_ = make_pipeline(terms, {ridge}()).fit(texts.fillna(""), y)
+        return self
+
+    def fit_transform(self, texts, y):
+        ridge, folds = self.fit(texts, y).ridge_, KFold(5, shuffle=True, random_state=0)
+        return cross_val_predict(ridge, texts.fillna(""), y, cv=folds, method="{method}").reshape(len(y), -1)
+
+    def transform(self, texts):
+        return self.ridge_.{method}(texts.fillna("")).reshape(len(texts), -1)
+"""
+WORD_OR_CHARACTER = r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+"
+
+
+def call(name: str, *arguments: str, **settings: Any) -> str:
+    """`arguments` are code already; `settings` are values."""
+    return f"{name}({', '.join([*arguments, *(f'{key}={_literal(v)}' for key, v in settings.items())])})"
+
+
+def scikit_learn_code(model: Model, reading: str, target: str, unused: list[str]) -> str:
+    """`reading` is the expression that gives the typed table."""
+    kinds = {column.kind for column in model.schema.columns}
+    helpers = [DATE_PARTS] if "date" in kinds else []
+    if "text" in kinds:
+        ridge, method = ("RidgeClassifier", "decision_function") if model.classes else ("Ridge", "predict")
+        helpers.append(TEXT_SCORES.format(pattern=WORD_OR_CHARACTER, ridge=ridge, method=method))
+    labels = f".astype({type(model.classes[0]).__name__})" if model.classes else ".astype(float)"
+    if model.classes and isinstance(model.classes[0], bool):
+        labels = '.astype(str).str.lower() == "true"'
+    body = "\n\n".join(helpers) + "\n\n" * bool(helpers)
+    body += f"table = {reading}.dropna(subset=[{target!r}])\n"
+    body += f"X, y = table.drop(columns={[target, *unused]!r}), table[{target!r}]{labels}\n\n"
+    body += f"{_assembly(model)}\nmodel.fit(X, y)\n"
+    return "\n".join(_imports(body, model)) + "\n\n" + "\n" * bool(helpers) + body
+
+
+def _assembly(model: Model) -> str:
+    members = [_member(model, member) for member in model.members]
+    lines = []
+    if model.members[0].learner.takes_frame:
+        lines.append(f"model = {members[0]}")
+    else:
+        lines.append(f"encode = {_listed('make_column_transformer(', _encoders(model), ')')}")
+        if len(members) > 1:
+            named = [
+                f"('{m.learner.method}{i}', {code})"
+                for i, (m, code) in enumerate(zip(model.members, members, strict=True), 1)
+            ]
+            lines.append(f"members = {_listed('[', named, ']')}")
+            weights = [round(member.weight, 4) for member in model.members]
+            soft = {"voting": "soft"} if model.classes else {}
+            members = [call(f"Voting{_role(model)}", "members", weights=weights, **soft)]
+        lines.append(f"model = make_pipeline(encode, {members[0]})")
+    decision = model.decision
+    if decision.positive is not None and decision.threshold not in (None, 0.5):
+        cut = {"threshold": decision.threshold, "pos_label": model.classes[decision.positive]}
+        lines.append(f"model = {call('FixedThresholdClassifier', 'model', **cut)}")
+    return "\n".join(lines)
+
+
+def _encoders(model: Model) -> list[str]:
+    named = {
+        kind: [c.name for c in model.schema.columns if c.kind == kind]
+        for kind in ("number", "date", "category", "text")
+    }
+    scaled = "SimpleImputer(add_indicator=True), StandardScaler()"
+    indicators = call(
+        "OneHotEncoder",
+        drop="if_binary",
+        handle_unknown="ignore",
+        max_categories=MOST_INDICATORS,
+        sparse_output=False,
+    )
+    target_type = "auto" if model.classes else "continuous"
+    scores = (
+        f"make_pipeline({call('TargetEncoder', smooth=SMOOTHING, target_type=target_type)}, StandardScaler())"
+    )
+    scored = [part.column for part in model.encoder.parts if isinstance(part, LevelScores)]
+    encoders = [
+        (f"make_pipeline({scaled})", named["number"] and "make_column_selector(dtype_include='number')"),
+        (f"make_pipeline(FunctionTransformer(date_parts), {scaled})", named["date"]),
+        (indicators, named["category"]),
+        (scores, scored),
+        *(("make_pipeline(TextScores(), StandardScaler())", repr(name)) for name in named["text"]),
+    ]
+    return [f"({encoder}, {columns})" for encoder, columns in encoders if columns]
+
+
+def _member(model: Model, member: FittedMember) -> str:
+    learner, steps = member.learner, []
+    if member.view.columns is not None:
+        steps.append(call("SelectKBest", "f_classif" if model.classes else "f_regression", k=learner.keep))
+    if learner.shape == "splines":
+        splines = call("SplineTransformer", n_knots=SPLINE_KNOTS, degree=SPLINE_DEGREE, knots="quantile")
+        steps.append(f"make_union(FunctionTransformer(), {splines})")
+    if learner.shape in ("bounded", "kernel"):
+        steps.append(f"FunctionTransformer(np.clip, kw_args={{'a_min': {-BOUND}, 'a_max': {BOUND}}})")
+    if isinstance(kernel := member.view.expansion, Kernel):
+        centres = min(CENTRES, len(kernel.centres))
+        steps.append(
+            call("Nystroem", gamma=float(f"{kernel.gamma:.4g}"), n_components=centres, random_state=0)
+        )
+    steps.append(_estimator(model, member))
+    return steps[0] if len(steps) == 1 else call("make_pipeline", *steps)
+
+
+def _estimator(model: Model, member: FittedMember) -> str:
+    learner, role = member.learner, _role(model)
+    settings = learner.settings
+    if learner.is_constant:
+        return call(f"Dummy{role}", strategy="prior" if model.classes else learner.method)
+    built = learner.estimator(len(model.classes), model.seed)
+    match learner.method:
+        case "own":
+            return built.__repr__(N_CHAR_MAX=10**6) if hasattr(built, "_repr_html_") else repr(built)
+        case "lasso":  # Its penalty is for a target of deviation 1.
+            lasso = call("Lasso", **settings, max_iter=LASSO_SETTINGS["max_iter"])
+            return f"TransformedTargetRegressor({lasso}, transformer=StandardScaler())"
+        case "logistic":  # The installed version's own spelling of the penalty.
+            return call("LogisticRegression", **logistic_setting(settings["alpha"]), **LOGISTIC_SETTINGS)
+        case "forest":
+            settings = settings | {"random_state": model.seed}
+        case "boosting":
+            settings = settings | {"random_state": model.seed, "verbose": -1}
+    return call(type(built).__name__, **settings)
+
+
+def _role(model: Model) -> str:
+    return "Classifier" if model.classes else "Regressor"
+
+
+def _listed(opening: str, items: Iterable[str], closing: str) -> str:
+    return opening + "".join(f"\n    {item}," for item in items) + f"\n{closing}"
+
+
+def _literal(value: Any) -> str:
+    return "np.inf" if isinstance(value, float) and value == float("inf") else repr(value)
+
+
+def _imports(body: str, model: Model) -> list[str]:
+    words = set(re.findall(r"\w+", body))
+    homes = {module: set(names.split()) & words for module, names in HOMES.items()}
+    if model.supplied is not None:
+        estimator = model.supplied.estimator
+        for part in (estimator, *estimator.get_params().values()):
+            named = part if callable(part) and hasattr(part, "__name__") else type(part)
+            if named.__module__ != "builtins" and named.__name__ in words:
+                homes.setdefault(named.__module__.split("._")[0], set()).add(named.__name__)
+    lines = [
+        f"import {module} as {short}"
+        for module, short in (("numpy", "np"), ("pandas", "pd"))
+        if short in words
+    ]
+    return lines + [
+        f"from {m} import {', '.join(sorted(names))}" for m, names in sorted(homes.items()) if names
+    ]

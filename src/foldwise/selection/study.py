@@ -1,0 +1,244 @@
+"""The study with a target, from prepared rows to a model and a result."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldwise import metrics
+from foldwise.diagnosis.curves import diagnose_model
+from foldwise.engine import linear_solution
+from foldwise.messages import InputError, Message, say
+from foldwise.metrics import Estimate, Predictions
+from foldwise.models.model import Model
+from foldwise.selection import curves, explain, ranking
+from foldwise.selection.budget import search_within
+from foldwise.selection.candidates import lines_for
+from foldwise.selection.choice import Choice
+from foldwise.selection.dataset import Dataset, Rows
+from foldwise.selection.layout import Layout, lay_out, picture, settle_scheme
+from foldwise.selection.lines import Line
+from foldwise.selection.nested import as_predictions, jury_choice, predict_out_of_fold
+from foldwise.selection.one_by_one import affordable_lines, is_exact
+from foldwise.selection.options import Options
+from foldwise.selection.result import CoefficientPath, Provenance, SelectionResult
+from foldwise.selection.screening import Reaches, search
+from foldwise.selection.splits import Split
+from foldwise.selection.trials import Running, Trials
+from foldwise.table import Table
+
+MOST_ROWS_RESCORED = 200_000
+
+
+@dataclass(frozen=True)
+class Study:
+    """All that `select` stores."""
+
+    result: SelectionResult
+    model: Model
+
+
+@dataclass(frozen=True)
+class Plan:
+    layout: Layout
+    lines: list[Line]
+    left_out: list[Line]
+    notes: list[Message]
+
+
+def plan_study(data: Dataset, options: Options, running: Running) -> Plan:
+    scheme, notes = settle_scheme(data, options.scheme())
+    lines, left_out, line_notes = lines_for(data, options)
+    all_exact = False
+    if scheme.kind == "loo":
+        lines, costly, cost_notes = affordable_lines(data, lines, options.families() or ["linear"])
+        for note in cost_notes:
+            running.announce(note)
+        left_out, line_notes = left_out + costly, line_notes + cost_notes
+        all_exact = all(is_exact(data, line) for line in lines[1:])
+    layout = lay_out(data, scheme, options.seed, all_exact=all_exact)
+    return Plan(
+        layout,
+        lines,
+        left_out,
+        [say("select.validated", split=layout.description), *notes, *layout.notes, *line_notes],
+    )
+
+
+def run_study(
+    table: Table,
+    data: Dataset,
+    options: Options,
+    running: Running,
+    *,
+    deadline: float | None,
+    sealed: Rows | None,
+    provenance: Callable[[Model], Provenance],
+) -> Study:
+    """`sealed` serves only to draw the splits. The caller scores it, once the model is settled."""
+    plan = plan_study(data, options, running)
+    nest, metric = plan.layout.nest, data.target.metric
+    trials = Trials(data, nest, plan.lines, options.seed, running)
+    reaches: Reaches = {jury: {} for jury in [*nest.juries(), nest.final]}
+    started = time.monotonic()
+    untried, notes = _search(trials, reaches, deadline)
+    choice = _final_choice(trials, reaches, options.prefer)
+    out_of_fold = predict_out_of_fold(trials, nest.outers, reaches, options.prefer)
+    predictions = as_predictions(trials, out_of_fold, shares_rows=plan.layout.scheme.kind != "holdout")
+    estimates, undefined = _estimates(trials, predictions, reaches, options.prefer)
+    beats_baseline = bool(metrics.beats_baseline(metric, predictions))
+    search_seconds = time.monotonic() - started
+
+    running.meter.show(say("select.refitting"), 0.85)
+    fit = _fitter(trials, choice)
+    model = fit(None)
+    train_score, sampling = _training_score(data, model, options.seed)
+    chosen = ranking.describe_choice(trials.lines, choice)
+
+    running.meter.show(say("select.explaining"), 0.9)
+    complexity = curves.complexity_curve(trials, choice.chosen, reaches[nest.final])
+    learning, importances, path = None, (), None
+    if deadline is None or time.monotonic() + search_seconds / 2 < deadline:
+        learning = curves.learning_curve(trials, choice.chosen, chosen.label)
+        importances = explain.importances(data, _largest_outer_split(plan.layout), fit, options.seed)
+        path = _coefficient_path(trials, choice)
+    else:
+        notes.append(say("select.budget-no-extras"))
+
+    result = SelectionResult(
+        table=table.name,
+        schema=table.schema,
+        reading=table.notes,
+        target=data.target.name,
+        task=data.target.task,
+        classes=data.target.classes,
+        positive=data.target.positive,
+        rows=len(data),
+        features=tuple(data.features.columns),
+        metric=metric.name,
+        metric_label=metric.label,
+        higher_is_better=metric.higher_is_better,
+        estimate=estimates[metric.name],
+        baseline=float(metric.score(metrics.baseline(metric, predictions))),
+        beats_baseline=beats_baseline,
+        train_score=train_score,
+        metrics=estimates,
+        confusion=metrics.confusion(predictions) if data.target.n_classes == 2 else None,
+        threshold=model.decision.threshold,
+        chosen=chosen,
+        candidates=ranking.rank(trials, choice, reaches[nest.final]),
+        left_out=tuple(line.name for line in plan.left_out + untried),
+        splitting=picture(plan.layout, data, sealed and sealed.positions, options.test_share() is None),
+        out_of_fold=replace(out_of_fold, rows=data.rows.positions[out_of_fold.rows]),
+        diagnosis=diagnose_model(
+            complexity and complexity.judged,
+            complexity.shown.chosen if complexity else 0,
+            learning and learning.judged,
+            rows=len(data),
+            beats_baseline=beats_baseline,
+        ),
+        complexity_curve=complexity and complexity.shown,
+        learning_curve=learning and learning.shown,
+        coefficient_path=path,
+        importances=importances,
+        mistakes=explain.mistakes(data, out_of_fold, importances),
+        checks=data.checks,
+        test=None,
+        notes=(*data.notes, *plan.notes, *notes, *undefined, *sampling, *_result_notes(plan, model)),
+        provenance=provenance(model),
+    )
+    return Study(result, model)
+
+
+def _search(trials: Trials, reaches: Reaches, deadline: float | None) -> tuple[list[Line], list[Message]]:
+    """Returns the lines that there was no time for, and what to tell the user."""
+    if deadline is None:
+        search(trials, range(len(trials.lines)), reaches)
+        return [], []
+    whole = list(trials.lines)
+    untried = search_within(trials, reaches, deadline)
+    cut = [was.label for was, now in zip(whole, trials.lines, strict=True) if now.points != was.points]
+    notes = [say("select.budget-left-out", models=[line.label for line in untried])] if untried else []
+    notes += [say("select.budget-cut", models=cut)] if cut else []
+    notes += [say("select.budget-too-small")] if time.monotonic() > deadline else []
+    return untried, notes
+
+
+def _final_choice(trials: Trials, reaches: Reaches, prefer: str) -> Choice:
+    choice = jury_choice(trials, trials.nest.final, reaches, prefer)
+    if len(choice.finalists) == 1 and trials.errors:
+        pick = min(trials.errors)
+        raise InputError("select.all-failed", model=trials.lines[pick.line].label, error=trials.errors[pick])
+    return choice
+
+
+def _estimates(
+    trials: Trials, predictions: Predictions, reaches: Reaches, prefer: str
+) -> tuple[dict[str, Estimate], tuple[Message, ...]]:
+    target, ranked = trials.data.target, predictions
+    if outers := trials.nest.ranking_outers:
+        ranked = as_predictions(
+            trials, predict_out_of_fold(trials, outers, reaches, prefer), shares_rows=True
+        )
+    wanted = {metric.name: metric for metric in (*metrics.usual_metrics(target.n_classes), target.metric)}
+    estimates = {
+        name: metrics.estimate(metric, ranked if name in ("roc_auc", "average_precision") else predictions)
+        for name, metric in wanted.items()
+    }
+    return estimates, metrics.undefined_notes(replace(predictions, proba=None) if outers else predictions)
+
+
+def _fitter(trials: Trials, choice: Choice) -> Callable[[np.ndarray | None], Model]:
+    """Fits the chosen recipe on some rows, or on all of them."""
+    data = trials.data
+    blend = [(weight, trials.lines[pick.line].at(pick.point)) for weight, pick in choice.chosen.blend]
+
+    def fit(rows: np.ndarray | None) -> Model:
+        frame, y = (data.features, data.y) if rows is None else (data.features.iloc[rows], data.y[rows])
+        known = {"schema": data.schema, "classes": data.target.classes, "decision": choice.chosen.decision}
+        return Model.fit(blend, frame, y, seed=trials.seed, solve=linear_solution, **known)
+
+    return fit
+
+
+def score_rows(data: Dataset, model: Model, rows: Rows) -> Predictions:
+    outputs = model.outputs(rows.features)
+    proba = outputs if model.classes else None
+    return Predictions(
+        rows.y, model.decision.predicted(outputs), proba, len(model.classes), data.target.positive
+    )
+
+
+def _training_score(data: Dataset, model: Model, seed: int) -> tuple[float, list[Message]]:
+    rows, notes = data.rows, []
+    if len(data) > MOST_ROWS_RESCORED:
+        sample = np.sort(np.random.default_rng(seed).permutation(len(data))[:MOST_ROWS_RESCORED])
+        rows = replace(rows, features=rows.features.iloc[sample], y=rows.y[sample])
+        notes.append(say("select.train-sampled", rows=MOST_ROWS_RESCORED))
+    return float(data.target.metric.score(score_rows(data, model, rows))), notes
+
+
+def _largest_outer_split(layout: Layout) -> Split:
+    nest = layout.nest
+    outers = nest.ranking_outers or nest.outers
+    test = nest.rows((outers[-1].part,))
+    if layout.scheme.kind == "loo" and not nest.ranking_outers:  # One row would say nothing.
+        test = nest.rows(tuple(outer.part for outer in outers[::5]))
+        return Split(np.setdiff1d(nest.final.rows, test), test)
+    return Split(nest.fits[outers[-1].part.fit].train, test)
+
+
+def _coefficient_path(trials: Trials, choice: Choice) -> CoefficientPath | None:
+    ordered = [choice.chosen, *sorted(choice.finalists, key=lambda one: one.shortfall)]
+    pick = next((one.lead for one in ordered if trials.lines[one.lead.line].family == "descent"), None)
+    return pick and explain.coefficient_path(trials.data, trials.lines[pick.line], pick.point, trials.seed)
+
+
+def _result_notes(plan: Plan, model: Model) -> list[Message]:
+    notes = []
+    if (repeats := plan.layout.scheme.repeats) > 1 and len(model.classes) == 2:
+        notes.append(say("select.counts-repeated", repeats=repeats))
+    if model.supplied is not None:
+        notes.append(say("select.own-is-tied"))
+    return notes

@@ -1,0 +1,51 @@
+"""Where the engine's tasks run: on this machine's threads, or on a Dask cluster."""
+
+import numbers
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import joblib
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from foldwise.messages import InputError
+from foldwise.models.boosting import find_lightgbm
+
+SECONDS_TO_CONNECT = 10
+
+
+@contextmanager
+def workers(jobs: int | None, scheduler: str | None) -> Iterator[int]:
+    """Gives the number of tasks to run at once.
+
+    Each task's own arithmetic stays on one thread, so the number of workers cannot change a result.
+    Threads share the data, start at once, and cannot outlive the run.
+    """
+    if jobs is not None and (not isinstance(jobs, numbers.Integral) or jobs == 0 or jobs < -1):
+        raise InputError("select.bad-jobs", value=str(jobs))
+    find_lightgbm()  # The limit reaches only the libraries that are already loaded.
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))
+        stack.enter_context(warnings.catch_warnings())
+        # A weak penalty that has not converged is judged by its predictions like any other candidate.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        if scheduler is None:
+            stack.enter_context(joblib.parallel_config(backend="threading"))
+            yield joblib.cpu_count() if jobs in (None, -1) else min(int(jobs), 4 * joblib.cpu_count())
+        else:
+            client = stack.enter_context(_connect(scheduler))
+            stack.enter_context(joblib.parallel_config(backend="dask", client=client))
+            yield max(2, sum(client.nthreads().values()))
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("select.no-dask") from error
+    try:
+        return Client(scheduler, timeout=SECONDS_TO_CONNECT)
+    except (OSError, ValueError) as error:
+        raise InputError("select.no-scheduler", address=scheduler, reason=str(error)) from error
