@@ -136,6 +136,7 @@ def test_an_own_loss():
         (FRAME, ["--pred", "aa"], "Did you mean 'a'"),
         (FRAME.assign(a=np.nan), ["--pred", "a"], "'a' is empty"),
         (FRAME.assign(a=["yes", "no"] * 5), ["--pred", "a"], "Spell them alike"),
+        (FRAME.assign(a=[1e300] + [0] * 9), ["--pred", "a"], "Spell them alike"),
         (FRAME.assign(p=100 * FRAME.p), ["--pred", "a", "--proba", "p"], "between 0 and 1"),
         (FRAME, ["--pred", "a", "--metric", "roc_auc"], "needs probabilities"),
         (FRAME, ["--pred", "a", "--metric", "rmse"], "--task regression"),

@@ -145,7 +145,8 @@ def _like(truth: np.ndarray, labels: Sequence[Any]) -> list[Any] | None:
         codes = [find_class(label, (False, True)) for label in labels]
         return None if None in codes else [bool(code) for code in codes]
     numbers = np.asarray(pd.to_numeric(np.array(labels, dtype=object), errors="coerce"), dtype=np.float64)
-    fits = np.isfinite(numbers).all() and (truth.dtype.kind == "f" or not _has_fractions(numbers))
+    with np.errstate(invalid="ignore"):
+        fits = (numbers.astype(truth.dtype) == numbers).all()
     return numbers.tolist() if fits else None
 
 

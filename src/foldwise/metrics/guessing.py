@@ -18,4 +18,4 @@ def beats_baseline(metric: Metric, p: Predictions) -> bool:
     if not (gain.low > 0 if metric.higher_is_better else gain.high < 0):
         return False
     # Guessing at random beats every constant on some metrics, such as a macro-averaged F1.
-    return not isinstance(metric, Share) or estimate(metric, p).low > metric.chance(p)
+    return not isinstance(metric, Share) or bool(estimate(metric, p).low > metric.chance(p))

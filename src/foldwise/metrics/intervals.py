@@ -37,7 +37,7 @@ def estimate(metric: Metric, p: Predictions) -> Estimate:
     interval = (
         _share_interval(metric, p, found) if isinstance(metric, Share) else _loss_interval(metric, p, found)
     )
-    return Estimate(value, min(*interval, value), max(*interval, value))
+    return Estimate(value, float(min(*interval, value)), float(max(*interval, value)))
 
 
 def difference(metric: Metric, a: Predictions, b: Predictions) -> Estimate:

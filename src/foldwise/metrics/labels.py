@@ -51,7 +51,7 @@ class Accuracy(Share):
     name = "accuracy"
 
     def score(self, p: Predictions) -> float:
-        return np.count_nonzero(p.truth == p.predicted) / len(p) if len(p) else math.nan
+        return int(np.count_nonzero(p.truth == p.predicted)) / len(p) if len(p) else math.nan
 
     def influence(self, p: Predictions) -> np.ndarray:
         return ((p.truth == p.predicted) - self.score(p)) / len(p)

@@ -19,7 +19,7 @@ TASKS = ("regression", "classification")
 MOST_WHOLE_NUMBER_CLASSES = 10
 MOST_CLASSES = 1000
 LEAST_ROWS_A_CLASS = 2  # On average, once there are many classes.
-LARGEST_TARGET = 1e100  # Squared errors, and their sums, must stay finite.
+LARGEST_TARGET = 1e100  # Squared errors, and their sums, must neither overflow nor vanish.
 
 
 @dataclass(frozen=True)
@@ -122,8 +122,9 @@ def as_numbers(labels: np.ndarray, name: str) -> np.ndarray:
     numbers = np.asarray(pd.to_numeric(labels, errors="coerce"), dtype=np.float64)
     if np.isnan(numbers).any():
         raise InputError("target.not-numbers", name=name, value=str(labels[np.isnan(numbers)][0]))
-    if np.abs(numbers).max(initial=0) > LARGEST_TARGET:
-        raise InputError("target.too-large", name=name, limit=f"{LARGEST_TARGET:g}")
+    largest = np.abs(numbers).max(initial=0)
+    if largest and not 1 / LARGEST_TARGET <= largest <= LARGEST_TARGET:
+        raise InputError("target.extreme", name=name, size=f"{largest:.0e}")
     return numbers
 
 
