@@ -82,16 +82,16 @@ class Grid:
 
 def data_rows(grids: Iterable[Grid], header: Row | None, keep_gaps: bool, notes: Notes) -> Iterator[Grid]:
     """With `keep_gaps`, only rows below the data are left out, so the others keep their places."""
-    held = None  # The end of the table must be seen whole, so each grid waits for the next.
+    held: list[Grid] = []
+    filled: list[int] = []
     for grid in grids:
-        if held is not None and len(grid.rows) - len(grid.empty()) <= MOST_ROWS_BELOW:
-            held = Grid.joined([held, grid])
-            continue
-        if held is not None:
-            yield _without_gaps(held, header, keep_gaps, notes)
-        held = grid
-    if held is not None:
-        yield _without_gaps(_without_end(held, keep_gaps, notes), header, keep_gaps, notes)
+        held.append(grid)
+        filled.append(len(grid.rows) - len(grid.empty()))
+        while sum(filled[1:]) > MOST_ROWS_BELOW:  # Only then is the first known not to hold the table's end.
+            del filled[0]
+            yield _without_gaps(held.pop(0), header, keep_gaps, notes)
+    if held:
+        yield _without_gaps(_without_end(Grid.joined(held), keep_gaps, notes), header, keep_gaps, notes)
 
 
 def _without_gaps(grid: Grid, header: Row | None, keep_gaps: bool, notes: Notes) -> Grid:

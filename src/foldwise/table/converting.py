@@ -15,7 +15,13 @@ from foldwise.table.cells import LARGEST_EXACT_WHOLE, Cells, Distinct
 from foldwise.table.dates import ZONED, date_values, parse_known_date, plain_dates
 from foldwise.table.levels import categorical, clean_label, note_missing, text_values
 from foldwise.table.notes import Notes, shorten
-from foldwise.table.numbers import note_number_spellings, parse_number, plain_numbers, without_infinities
+from foldwise.table.numbers import (
+    note_number_spellings,
+    parse_number,
+    plain_numbers,
+    with_unit,
+    without_infinities,
+)
 from foldwise.table.readings import Parser, Reading, Readings
 from foldwise.table.schema import ColumnType
 from foldwise.table.source import Source
@@ -33,6 +39,7 @@ class Converter:
     def __init__(self, source: Source, notes: Notes) -> None:
         self.source, self.notes = source, notes
         self._conventions: dict[str, bool] = {}
+        self._are_shares: dict[str, bool] = {}
 
     def values(self, column: ColumnType, cells: Cells, rows: np.ndarray, zoned: bool) -> Any:
         if column.kind == "category":
@@ -50,9 +57,9 @@ class Converter:
         if comma is not None and _is_text(cells) and (plain := plain_numbers(cells, comma)):
             note_missing(column.name, plain.missing, self.notes)
             return self._in_training_unit(column, plain.values, False)
-        readings = self._readings(column, Distinct(cells, rows), _parse_known_number)
+        readings = self._readings(column, Distinct(cells, rows), with_unit(_parse_known_number, column.unit))
         comma = bool(self._convention(column, readings, self.source.decimal_comma, self._guess_decimal_comma))
-        note_number_spellings(column.name, readings, comma, self.notes)
+        note_number_spellings(column.name, readings, comma, column.unit, self.notes)
         values = readings.distinct.spread(readings.by_spelling(comma), np.nan)
         return self._in_training_unit(column, values, "%" in readings.marks)
 
@@ -75,15 +82,19 @@ class Converter:
         return comma
 
     def _in_training_unit(self, column: ColumnType, values: np.ndarray, has_percent: bool) -> np.ndarray:
-        """Where only one of the two tables has percent signs, 12% may match 0.12 or 12."""
-        if has_percent == column.percent or np.isnan(values).all():
+        """Where only one of the two tables has percent signs, 12% may match 12 or, as in a workbook, 0.12."""
+        if has_percent == (column.unit == "%") or np.isnan(values).all():
             return values
-        rescaled = values * 100 if has_percent else values / 100
-        if _share_in_range(rescaled, column) > _share_in_range(values, column):
-            self.notes.column("table.percent-as-points", column.name)
-            return rescaled
-        self.notes.column("table.percent-as-share", column.name)
-        return values
+        rescaled = values / 100 if has_percent else values * 100
+        if column.name not in self._are_shares:
+            lead = _share_in_range(rescaled, column) - _share_in_range(values, column)
+            look_like_shares = (
+                not has_percent and np.nanmax(np.abs(values)) < 1 < (column.high or 0) / RANGE_SLACK
+            )
+            self._are_shares[column.name] = lead > 0 or (lead == 0 and look_like_shares)
+        are_shares = self._are_shares[column.name]
+        self.notes.column("table.percent-as-share" if are_shares else "table.percent-as-points", column.name)
+        return rescaled if are_shares else values
 
     def _dates(self, column: ColumnType, cells: Cells, rows: np.ndarray, zoned: bool) -> np.ndarray:
         if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
@@ -145,7 +156,7 @@ class Converter:
                 note_missing(column.name, [text], self.notes)
             elif label is None:
                 label, unseen[index] = clean_label(text), True
-            elif label != text:
+            elif label != text and text.lower() not in _TRUTH_VALUES:
                 self.notes.column("table.matched-labels", column.name, [f"{text} → {label}"])
             labels.append(label)
         self.notes.rows(

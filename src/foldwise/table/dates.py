@@ -82,6 +82,8 @@ def _reading(parts: dict[str, str]) -> Reading:
     time = _time_of_day(parts) if parts.get("hour") else 0
     usual = _midnight(year, month, day) + time
     other = _midnight(year, day, month) + time if "either" in parts else usual
+    if math.isnan(usual) and math.isnan(other):
+        return UNREADABLE
     return Reading(usual, other, ZONED if parts.get("zone") else parts.get("either", ""))
 
 

@@ -11,7 +11,14 @@ from foldwise.table.cells import LARGEST_EXACT_WHOLE, Cells, Distinct, Texts
 from foldwise.table.dates import MICROSECONDS, SERIAL_DAYS, ZONED, date_values, parse_date, plain_dates
 from foldwise.table.levels import note_missing
 from foldwise.table.notes import Notes
-from foldwise.table.numbers import note_number_spellings, parse_number, plain_numbers, without_infinities
+from foldwise.table.numbers import (
+    note_number_spellings,
+    parse_number,
+    plain_numbers,
+    shared_unit,
+    with_unit,
+    without_infinities,
+)
 from foldwise.table.readings import UNREADABLE, Parser, Readings
 from foldwise.table.schema import ColumnType
 from foldwise.table.source import Source
@@ -38,6 +45,7 @@ class Inference:
     def __init__(self, source: Source, rows: np.ndarray, notes: Notes) -> None:
         self.source, self.rows, self.notes = source, rows, notes
         self.missing_spellings: set[str] = set()
+        self._thousands_mark = ""
 
     def values(self, name: str, cells: Cells, zoned: bool) -> Typed | Distinct:
         """The column as numbers or dates or, if it is neither, its spellings."""
@@ -70,19 +78,25 @@ class Inference:
         if not any(distinct.sample(SAMPLED_SPELLINGS)):
             return self._numbers(name, np.full(len(self.rows), np.nan))
         if readings := _readings(distinct, parse_number):
-            return self._written_numbers(name, cells, readings)
+            return self._written_numbers(name, cells, readings, "%" * ("%" in readings.marks))
         if readings := _readings(distinct, parse_date):
             return self._written_dates(name, readings)
+        sample = _filled_sample(distinct)
+        unit = shared_unit(sample) if len(sample) > MOST_NUMBERED_LEVELS else ""
+        if unit and (readings := _readings(distinct, with_unit(parse_number, unit))):
+            # Beside 343万, a bare 9000 is in another unit.
+            is_uniform = (readings.marks[readings.readable] == unit).all()
+            return self._written_numbers(name, cells, readings, unit) if is_uniform else distinct
         return distinct
 
-    def _written_numbers(self, name: str, cells: Texts, readings: Readings) -> Typed | Distinct:
+    def _written_numbers(self, name: str, cells: Texts, readings: Readings, unit: str) -> Typed | Distinct:
         comma = self._has_decimal_comma(name, readings)
         values = readings.distinct.spread(readings.by_spelling(comma), np.nan)
         if self._are_codes(name, cells, values):
             return readings.distinct
-        note_number_spellings(name, readings, comma, self.notes)
+        note_number_spellings(name, readings, comma, unit, self.notes)
         column, values = self._numbers(name, values, "," if comma else ".")
-        return replace(column, missing=self._gaps(name, readings), percent="%" in readings.marks), values
+        return replace(column, missing=self._gaps(name, readings), unit=unit), values
 
     def _has_decimal_comma(self, name: str, readings: Readings) -> bool:
         for shown in (readings.shows_other, self.source.decimal_comma):
@@ -92,12 +106,15 @@ class Inference:
         if example is None or ("," not in example and not self.source.has_semicolons):
             return False
         # Beside 985, a number like 1,234 is a thousand: decimals would not always come in threes.
-        has_hundreds = (np.abs(readings.usual[readings.readable & ~readings.ambiguous]) >= 100).any()
-        is_grouped = has_hundreds or not self.source.has_semicolons
-        if not has_hundreds:
-            self.notes.column(
-                "table.guessed-thousands" if is_grouped else "table.guessed-decimal", name, [example]
-            )
+        if (np.abs(readings.usual[readings.readable & ~readings.ambiguous]) >= 100).any():
+            self._thousands_mark = "," if "," in example else "."
+            return self._thousands_mark == "."
+        is_grouped = (
+            self._thousands_mark in example if self._thousands_mark else not self.source.has_semicolons
+        )
+        self.notes.column(
+            "table.guessed-thousands" if is_grouped else "table.guessed-decimal", name, [example]
+        )
         return ("," in example) != is_grouped
 
     def _written_dates(self, name: str, readings: Readings) -> Typed:
@@ -169,9 +186,13 @@ def _are_whole(values: np.ndarray) -> bool:
     return not (np.trunc(values) < values).any() and not (np.trunc(values) > values).any()
 
 
+def _filled_sample(distinct: Distinct) -> list[str]:
+    return [text for text in distinct.sample(SAMPLED_SPELLINGS) if text not in MISSING]
+
+
 def _readings(distinct: Distinct, parse: Parser) -> Readings | None:
     """The column's readings, unless too much of it is something else."""
-    sample = [text for text in distinct.sample(SAMPLED_SPELLINGS) if text not in MISSING]
+    sample = _filled_sample(distinct)
     if sum(parse(text) is not UNREADABLE for text in sample) <= FEWEST_READABLE_SAMPLED * len(sample):
         return None
     readings = Readings(distinct, parse)

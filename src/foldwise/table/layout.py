@@ -19,6 +19,7 @@ MOST_ROWS_ABOVE = 50
 COLUMNS_LOOKED_AT = 60
 ROWS_COMPARED = 12
 FEWEST_RISING_NAMES = 8
+YEARS = range(1800, 2200)
 
 Row = Sequence[str]
 
@@ -138,6 +139,8 @@ def _is_units_row(rows: Sequence[Row], index: int) -> bool:
         return False
     below = rows[index + 1 :]
     words = [column for column, text in enumerate(row) if is_word(text)]
+    if not words and all(set(text) <= set("-–—") for text in row):  # No column has a unit.
+        words = [column for column, text in enumerate(row) if text]
     units = set(words).intersection(_value_columns(below))
     return (len(units) >= 2 or 0 < len(units) == len(words)) and not _recurs(row, below, words)
 
@@ -158,7 +161,8 @@ def _are_numbered_names(texts: Sequence[str]) -> bool:
     if any(map(math.isnan, numbers)):
         return len(texts) > 2 and all(math.isnan(number) for number in numbers)
     steps = {second - first for first, second in pairwise(numbers)}
-    return steps == {1} or (len(numbers) >= FEWEST_RISING_NAMES and min(steps) > 0)
+    counts_up = steps == {1} and (numbers[0] in (0, 1) or numbers[0] in YEARS)
+    return counts_up or (len(numbers) >= FEWEST_RISING_NAMES and min(steps) > 0)
 
 
 def _quoted(row: Row) -> str:

@@ -82,7 +82,7 @@ def category_values(
 ) -> pd.Categorical:
     """`missing_elsewhere` holds the spellings of missing in the table's number and date columns, folded."""
     values = distinct.values
-    needs_care = pc.match_substring_regex(values, "^'|  |[^ -~]")
+    needs_care = pc.match_substring_regex(values, r"^'|  |[^ -~]|\.$")
     labels = rewrite(values, needs_care, clean_label, values)
     keys = rewrite(labels, needs_care, label_key, pc.ascii_lower(labels))
     labels = _merged(name, labels, keys, distinct.counts, notes)
@@ -99,7 +99,8 @@ def _merged(name: str, labels: pa.Array, keys: pa.Array, counts: np.ndarray, not
         return labels
     groups = encoded.indices.to_numpy()
     alphabetical = pc.rank(labels, tiebreaker="first").to_numpy()
-    order = np.lexsort((alphabetical, -counts, groups))
+    spellings = labels.dictionary_encode().indices.to_numpy()
+    order = np.lexsort((alphabetical, -np.bincount(spellings, counts)[spellings], groups))
     commonest = order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
     merged = labels.take(commonest[groups])
     changed = np.flatnonzero(mask_of(pc.not_equal(labels, merged)))

@@ -41,7 +41,8 @@ def distinct_names(written: Sequence[str], notes: Notes) -> list[str]:
 
 
 def loose(name: str) -> str:
-    return fold(name).replace("_", "")
+    """An unnamed column is the same one wherever it has moved."""
+    return UNNAMED if name.startswith(UNNAMED) else fold(name).replace("_", "")
 
 
 def by_loose_name(names: Iterable[str]) -> dict[str, str | None]:

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -9,18 +11,20 @@ import pyarrow.compute as pc
 
 from foldwise.table.cells import Texts
 from foldwise.table.notes import Notes
-from foldwise.table.readings import UNREADABLE, Plain, Reading, Readings, cast_plain
+from foldwise.table.readings import UNREADABLE, Parser, Plain, Reading, Readings, cast_plain
 from foldwise.table.spelling import half_width
 
 LONGEST_NUMBER = 400
+UNIT_SHARE = 0.9
 
 _CURRENCY = r"(?:US|HK|NT|[ACRS])?\$|[€£¥₹₩₽₺₫฿]|USD|EUR|GBP|CNY|RMB|JPY|CHF"
 _DECORATED = re.compile(
     rf"(?P<sign>[-+−–]?) ?(?P<before>{_CURRENCY})? ?(?P<late_sign>[-+−]?)"
-    r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*[\d.,])?)(?P<exponent>[eE][-+]?\d+)?"
+    r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*[\d.,])?)(?P<exponent>[eE][-+]?\d+)?(?P<last_sign>-?)"
     rf" ?(?P<after>%|美?元|{_CURRENCY})?",
     re.ASCII,
 )
+_MEASURE = re.compile(r"-?\d[\d.,]* ?([^\d\s.,+-][^\d\s]{0,5}[23]?)")
 _INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 # Thousands in threes or, as in India, in twos before the last three.
 _WITH_POINT = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,'’ ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?")
@@ -39,23 +43,36 @@ def parse_number(text: str) -> Reading:
     match = _DECORATED.fullmatch(text[1:-1] if in_brackets else text)
     if match is None:
         return Reading(math.inf, math.inf) if _INFINITE.fullmatch(text) else UNREADABLE
-    sign, before, late_sign, digits, exponent, after = match.groups("")
-    if in_brackets + len(sign) + len(late_sign) > 1:
+    sign, before, late_sign, digits, exponent, last_sign, after = match.groups("")
+    sign += late_sign + last_sign + "-" * in_brackets
+    if len(sign) > 1:
         return UNREADABLE
-    factor = -1 if in_brackets or (sign or late_sign) not in ("", "+") else 1
+    factor = 1 if sign in ("", "+") else -1
     point = float(digits.translate(_FROM_POINT) + exponent) if _WITH_POINT.fullmatch(digits) else math.nan
     comma = float(digits.translate(_FROM_COMMA) + exponent) if _WITH_COMMA.fullmatch(digits) else math.nan
+    if math.isnan(point) and math.isnan(comma):
+        return UNREADABLE
     if exponent and not math.isnan(point + comma):  # Nobody groups thousands before an exponent.
         point = comma = min(point, comma)
-    if after == "%":
-        point, comma = hundredth(point), hundredth(comma)
     return Reading(factor * point, factor * comma, after or before)
 
 
-def hundredth(value: float) -> float:
-    """The float nearest to the decimal with its point moved; dividing can miss that by a bit."""
-    digits, _, exponent = repr(value).partition("e")
-    return float(f"{digits}e{int(exponent or 0) - 2}") if math.isfinite(value) else value
+def with_unit(parse: Parser, unit: str) -> Parser:
+    """A parser that also reads `52 kg`, where the unit is kg."""
+
+    def parse_with_unit(text: str) -> Reading:
+        bare = half_width(text).removesuffix(unit).rstrip()
+        reading = parse(bare)
+        has_unit = reading is not UNREADABLE and bare != half_width(text)
+        return reading._replace(mark=unit) if has_unit else reading
+
+    return parse_with_unit if unit else parse
+
+
+def shared_unit(texts: Sequence[str]) -> str:
+    """The word that follows the number in nearly all of these, or nothing."""
+    units = Counter(match[1] for text in texts if (match := _MEASURE.fullmatch(half_width(text))))
+    return next(iter(units)) if len(units) == 1 and units.total() >= UNIT_SHARE * len(texts) else ""
 
 
 def plain_numbers(cells: Texts, decimal_comma: bool) -> Plain | None:
@@ -71,13 +88,15 @@ def _cast_with_comma(cells: Texts) -> Texts:
     return _cast(pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", "."))
 
 
-def note_number_spellings(name: str, readings: Readings, decimal_comma: bool, notes: Notes) -> None:
+def note_number_spellings(
+    name: str, readings: Readings, decimal_comma: bool, unit: str, notes: Notes
+) -> None:
     distinct = readings.distinct
-    if decimal_comma and (readings.only_other | readings.ambiguous).any():
-        notes.column("table.decimal-comma", name)
     odd = readings.only_usual if decimal_comma else readings.only_other
     notes.rows("table.other-decimal", distinct.rows_of(odd), name, distinct.texts_of(odd))
     written = [distinct.texts[index] for index in np.flatnonzero(readings.readable & ~odd)]
+    if decimal_comma and any("," in text for text in written):
+        notes.column("table.decimal-comma", name)
     if grouped := next(filter(_GROUPED[decimal_comma].search, written), None):
         notes.column("table.thousands", name, [grouped])
     if any("０" <= letter <= "９" for text in written if not text.isascii() for letter in text):
@@ -85,7 +104,9 @@ def note_number_spellings(name: str, readings: Readings, decimal_comma: bool, no
     marks = set(readings.marks) - {""}
     if "%" in marks:
         notes.column("table.percent", name)
-    if currencies := sorted(marks - {"%"}):
+    elif unit in marks:
+        notes.column("table.unit", name, [unit])
+    if currencies := sorted(marks - {"%", unit}):
         notes.column("table.currency" if len(currencies) == 1 else "table.currencies", name, currencies)
 
 

@@ -1,6 +1,7 @@
 """Opens whatever the user gave. A file's first bytes tell its format, since extensions often mislead."""
 
 import os
+import re
 from pathlib import Path
 from typing import TypeAlias
 
@@ -17,13 +18,16 @@ from foldwise.table.workbook import Workbook
 
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
+_UNDECODED = re.compile("[\udc80-\udcff]")  # Bytes of a file's name that are not text in this locale.
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FORMATS = (b"<?xml", b"<html", b"<!doctype", b"<table", b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r")
 
 
 def table_name(data: Data) -> str:
-    return Path(data).stem if isinstance(data, str | os.PathLike) else "table"
+    if not isinstance(data, str | os.PathLike):
+        return "table"
+    return _UNDECODED.sub("_", Path(data).stem)
 
 
 def open_source(data: Data, request: Request, notes: Notes) -> Source:

@@ -22,7 +22,7 @@ class ColumnType:
     high: float | None = None
     missing: tuple[str, ...] = ()  # This column's own words for no value, beyond the usual ones.
     decimal: str = "."
-    percent: bool = False  # Written as 12%, read as 0.12.
+    unit: str = ""  # What followed each number, such as % or kg.
     day_first: bool | None = None  # None if no date was written like 03/04/2024.
     utc: bool = False  # The times named their zone, and were moved to UTC.
 

@@ -17,7 +17,7 @@ SOMETIMES_MISSING = frozenset(
 MISSING = ALWAYS_MISSING | SOMETIMES_MISSING
 
 _INVISIBLE = re.compile("[\x00\u200b\u200e\u200f\u2060\ufeff]")
-_SPACE_IN_CHINESE = re.compile("(?<=[\u3400-\u9fff]) | (?=[\u3400-\u9fff])")
+_IDLE_IN_LABEL = re.compile(r"(?<=[\u3400-\u9fff]) | (?=[\u3400-\u9fff])|(?<=\w)[.。]$")
 
 
 def tidy(text: str) -> str:
@@ -31,8 +31,8 @@ def fold(text: str) -> str:
 
 
 def label_key(text: str) -> str:
-    """Like `fold`, but a space between words counts: `1 12` is not `11 2`, though `北 京` is `北京`."""
-    return _SPACE_IN_CHINESE.sub("", tidy(unicodedata.normalize("NFKC", text)).casefold())
+    """Like `fold`, less a final full stop. Spaces between words count: `1 12` is not `11 2`."""
+    return _IDLE_IN_LABEL.sub("", tidy(unicodedata.normalize("NFKC", text)).casefold())
 
 
 def half_width(text: str) -> str:

@@ -11,7 +11,7 @@ from pandas.api.internals import create_dataframe_from_blocks
 from foldwise.messages import InputError, Message, nearest
 from foldwise.table.cells import LARGEST_EXACT_WHOLE, cell_text
 from foldwise.table.levels import BOOLEANS
-from foldwise.table.names import by_loose_name, loose, name_text
+from foldwise.table.names import UNNAMED, by_loose_name, loose, name_text
 from foldwise.table.numbers import parse_number
 from foldwise.table.schema import Schema
 from foldwise.table.spelling import tidy
@@ -68,7 +68,9 @@ class Table:
 
     def _find(self, name: object) -> str | None:
         typed = tidy(name_text(name))
-        return typed if typed in self.schema else by_loose_name(self.schema.names).get(loose(typed))
+        if typed in self.schema:
+            return typed
+        return None if typed.startswith(UNNAMED) else by_loose_name(self.schema.names).get(loose(typed))
 
     def _split(self, value: str) -> list[str]:
         """Cuts at commas, except inside the longest run of pieces that is a column's name."""
