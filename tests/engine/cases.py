@@ -6,7 +6,7 @@ import numpy as np
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn import ensemble, linear_model, neighbors
 
-from foldwise import LeastSquares
+from foldwise import DescentClassifier, DescentRegressor, LeastSquares
 from foldwise.models.compat import logistic, logistic_setting
 
 
@@ -46,6 +46,10 @@ CASES = {
     "logistic": [
         Case(logistic(1.0), PENALTIES, 1e-5, NEWTON),
         Case(logistic(1.0, class_weight="balanced"), PENALTIES[:2], 1e-5, NEWTON),
+    ],
+    "descent": [
+        Case(DescentRegressor(0.3, tol=1e-13), along("norm", 1, 2, np.inf), 1e-5, slow=True),
+        Case(DescentClassifier(0.1, tol=1e-13), along("norm", 1.5, 2), 1e-5, slow=True),
     ],
     "neighbours": [
         Case(neighbors.KNeighborsClassifier(), VOTES),

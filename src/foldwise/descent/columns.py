@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -26,20 +26,22 @@ def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
 
 @dataclass(frozen=True)
 class Columns:
-    """`mean` and `variance` are (folds, columns)."""
+    """`mean` and `variance` are (folds, columns); `covariance`, if asked for, (folds, columns, columns)."""
 
     mean: np.ndarray
     variance: np.ndarray
+    covariance: np.ndarray | None = None
 
     @classmethod
-    def measure(cls, X: Matrix, shares: np.ndarray) -> "Columns":
+    def measure(cls, X: Matrix, shares: np.ndarray, *, in_pairs: bool = False) -> "Columns":
         """`shares` is (folds, rows): each row's part in each fold, summing to 1."""
-        moments = _sparse_moments if sparse.issparse(X) else _dense_moments
+        moments = _sparse_moments if sparse.issparse(X) else partial(_dense_moments, in_pairs=in_pairs)
         with np.errstate(over="ignore", invalid="ignore"):
-            mean, variance = np.stack([moments(X, fold) for fold in shares], axis=1)
-        if not np.isfinite(variance).all():
+            mean, spread = map(np.array, zip(*(moments(X, fold) for fold in shares), strict=True))
+        if not np.isfinite(spread).all():
             raise InputError("descent.too-large")
-        return cls(mean, np.maximum(variance, 0.0))
+        variance = spread.diagonal(axis1=1, axis2=2) if in_pairs else spread
+        return cls(mean, np.maximum(variance, 0.0), spread if in_pairs else None)
 
     def blend(self, other: "Columns", share: float) -> "Columns":
         """The columns of both sets of rows together, where the other's are `share` of all."""
@@ -65,17 +67,22 @@ class Columns:
         return np.column_stack([coef * self.scale[0], intercept + coef @ self.mean[0]])[None]
 
 
-def _dense_moments(X: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def _dense_moments(X: np.ndarray, shares: np.ndarray, in_pairs: bool) -> tuple[np.ndarray, np.ndarray]:
     origin = X[shares.argmax()]  # Measured from one of its own values, a constant column is exactly zero.
-    mean, square = np.zeros((2, X.shape[1]))
+    mean, square = np.zeros(X.shape[1]), np.zeros((X.shape[1],) * (1 + in_pairs))
+    roots = np.sqrt(shares)
     for rows in row_blocks(*X.shape):
         block = X[rows] - origin
         mean += shares[rows] @ block
-        square += shares[rows] @ np.square(block, out=block)
-    return np.stack([origin + mean, square - mean**2])
+        if in_pairs:
+            block *= roots[rows, None]
+            square += block.T @ block
+        else:
+            square += shares[rows] @ np.square(block, out=block)
+    return origin + mean, square - (np.outer(mean, mean) if in_pairs else mean**2)
 
 
-def _sparse_moments(X: Matrix, shares: np.ndarray) -> np.ndarray:
+def _sparse_moments(X: Matrix, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     entry_shares = np.repeat(shares, np.diff(X.indptr))
 
     def total(values: np.ndarray) -> np.ndarray:
@@ -85,4 +92,4 @@ def _sparse_moments(X: Matrix, shares: np.ndarray) -> np.ndarray:
     origin = np.where(has_zeros, 0.0, X[[shares.argmax()]].toarray()[0])
     values = X.data - origin[X.indices]
     mean = total(entry_shares * values)
-    return np.stack([origin + mean, total(entry_shares * values**2) - mean**2])
+    return origin + mean, total(entry_shares * values**2) - mean**2

@@ -64,7 +64,7 @@ class _Descent(BaseEstimator):
         targets, loss = self._encode(y, y)
         random = check_random_state(self.random_state)
         weights, held_out = hold_out(X, targets, weights, loss, recipe.validation_fraction, random)
-        problem = pose(X, targets, weights[None] / weights.sum(), loss)
+        problem = pose(X, targets, weights[None] / weights.sum(), loss, recipe.may_rotate)
         if recipe.batch_size is None:
             training = Training(problem, [recipe], ONLY)
         else:
@@ -72,7 +72,7 @@ class _Descent(BaseEstimator):
         self.history_: dict[str, list[float]] = {}
         for step in range(recipe.max_iter + 1):
             here = training.here
-            validation = held_out and held_out.score(*problem.columns.to_raw(here.weights, ONLY))
+            validation = held_out and held_out.score(*problem.to_raw(here.weights, ONLY))
             self._record(step, here.loss[0], here.objective[0], validation)
             out_of_patience = held_out and recipe.patience and held_out.steps_since_best >= recipe.patience
             if out_of_patience or not training.active[0]:
@@ -105,7 +105,7 @@ class _Descent(BaseEstimator):
             start = problem.columns.from_raw(np.atleast_2d(self.coef_), self.intercept_)
         order = np.random.RandomState([seed, self.n_iter_])
         learned, mean_loss, objective = self._stream.learn(problem, recipe, start, order)
-        solution = problem.columns.to_raw(start if learned is None else learned, ONLY)
+        solution = problem.to_raw(start if learned is None else learned, ONLY)
         self._keep(*solution)
         self.n_iter_ += 1
         self._record(self.n_iter_, mean_loss, objective, held_out and held_out.score(*solution))

@@ -13,21 +13,33 @@ FAR_FROM_ZERO = 1e3
 # Past this width a Gram matrix costs more than the passes over the rows that it saves.
 MOST_GRAM_COLUMNS = 1000
 POWER_STEPS = 8
+# Between columns whose spreads differ by more than this, rounding hides the principal axes.
+MOST_SCALE_RATIO = 1e6
+# Along an axis the variance counts as at least this share of what unrelated columns would give.
+FLATTEST_AXIS = 1e-10
 
 
 class Problem:
-    """`shares` is (folds, rows): each row's part in each fold's mean loss, zero where it is held out."""
+    """`shares` is (folds, rows): each row's part in each fold's mean loss, zero where it is held out.
+
+    The penalty is on the coefficients of the columns as given or, if `scaled`, of each fold's standardised ones.
+    """
 
     def __init__(
-        self, X: Matrix, targets: np.ndarray, shares: np.ndarray, loss: Loss, columns: Columns | None = None
+        self, X: Matrix, targets: np.ndarray, shares: np.ndarray, loss: Loss, columns: Columns, scaled: bool = False
     ) -> None:
         self.targets, self.shares, self.loss = targets, shares, loss
-        self.columns = columns or Columns.measure(X, shares)
+        self.columns = columns
         mean, scale, varies = self.columns.mean, self.columns.scale, self.columns.varies
         is_far = (varies & (np.abs(mean) > FAR_FROM_ZERO * scale)).any(axis=0)
         shift = np.where(is_far, mean[0], 0.0)
         self.X = _shifted(X, shift) if is_far.any() else X
         self._centre, self._gain = (mean - shift)[:, None], (varies / scale)[:, None]
+        # What the penalty sees is the weights divided by this.
+        self.scale = np.ones_like(scale) if scaled else scale
+
+    def to_raw(self, weights: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.columns.to_raw(weights, folds)
 
     def start(self, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The weights of each model's best constant guess, and the loss's curvature there."""
@@ -110,10 +122,52 @@ class GramProblem(Problem):
         return products
 
 
-def pose(X: Matrix, targets: np.ndarray, shares: np.ndarray, loss: Loss) -> Problem:
-    """The cheapest exact form of the problem."""
-    is_tall = not sparse.issparse(X) and X.shape[1] <= min(X.shape[0], MOST_GRAM_COLUMNS)
-    return (GramProblem if is_tall and isinstance(loss, SquaredError) else Problem)(X, targets, shares, loss)
+class RotatedProblem(Problem):
+    """Weights along the columns' principal axes, where correlated columns make no narrow valley.
+
+    A rotation leaves the norm of order 2 as it is, so for that order the minimum is the same.
+    """
+
+    def __init__(
+        self, X: Matrix, targets: np.ndarray, shares: np.ndarray, loss: Loss, columns: Columns, scaled: bool = False
+    ) -> None:
+        super().__init__(X, targets, shares, loss, columns, scaled)
+        assert self.columns.covariance is not None
+        self.scale = self.scale.copy()
+        self._to_columns = np.tile(np.eye(X.shape[1] + 1), (len(shares), 1, 1))
+        for fold, covariance in enumerate(self.columns.covariance):
+            kept = self.columns.varies[fold].nonzero()[0]
+            scale, pairs = self.scale[fold, kept], np.ix_(kept, kept)
+            if len(kept) and scale.max() <= MOST_SCALE_RATIO * scale.min():
+                unit = columns.scale[fold, kept] / scale
+                spread = covariance[pairs] / np.outer(unit, unit)
+                axes = np.linalg.eigh(spread)[1]
+                variance = np.vecdot(axes, spread @ axes, axis=0)
+                self.scale[fold, kept] = np.sqrt(np.maximum(variance, FLATTEST_AXIS * scale**2 @ axes**2))
+                self._to_columns[fold][pairs] = (scale[:, None] * axes / self.scale[fold, kept]).T
+
+    def to_raw(self, weights: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return super().to_raw(_times(weights, self._to_columns, folds), folds)
+
+    def evaluate(self, weights: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        loss, gradient = super().evaluate(_times(weights, self._to_columns, folds), folds)
+        return loss, _times(gradient, self._to_columns.mT, folds)
+
+
+def pose(X: Matrix, targets: np.ndarray, shares: np.ndarray, loss: Loss, may_rotate: bool, scaled: bool = False) -> Problem:
+    """The form of the problem that is quickest to descend."""
+    form = Problem
+    if not sparse.issparse(X) and X.shape[1] <= min(X.shape[0], MOST_GRAM_COLUMNS):
+        form = GramProblem if isinstance(loss, SquaredError) else RotatedProblem if may_rotate else Problem
+    return form(X, targets, shares, loss, Columns.measure(X, shares, in_pairs=form is RotatedProblem), scaled)
+
+
+def _times(weights: np.ndarray, matrices: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Each model's weights times its own fold's matrix."""
+    product = np.empty_like(weights)
+    for fold in set(folds.tolist()):
+        product[folds == fold] = weights[folds == fold] @ matrices[fold]
+    return product
 
 
 def _shifted(X: Matrix, shift: np.ndarray) -> Matrix:

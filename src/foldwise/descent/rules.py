@@ -66,7 +66,7 @@ class Momentum:
     def step(self, weights: np.ndarray, gradient: np.ndarray, rate: np.ndarray) -> tuple[np.ndarray, ...]:
         speed = weights - self.weights
         self.restart(inner(self.ahead - weights, speed) > 0)
-        carry = (self.run / (self.run + 3))[:, None, None]
+        carry = self._carry(weights, gradient, speed)[:, None, None]
         self.ahead = weights + carry * speed
         gradient_ahead = gradient + carry * (gradient - self.gradient)
         self.weights, self.gradient = weights.copy(), gradient.copy()
@@ -75,6 +75,40 @@ class Momentum:
 
     def restart(self, models: np.ndarray) -> None:
         self.run[models] = 0
+
+    def _carry(self, weights: np.ndarray, gradient: np.ndarray, speed: np.ndarray) -> np.ndarray:
+        return self.run / (self.run + 3)
+
+
+class SearchingMomentum(Momentum):
+    """At first, carries on along the last move to the lowest point that the slopes at its two ends predict.
+
+    That finishes an easy problem in half the steps. On a hard one Nesterov's schedule is better, and takes
+    over. It needs exact gradients, and a step size that takes back a bad step.
+    """
+
+    SEARCHING_STEPS = 20
+    CARRY_RANGE = (-0.5, 4.0)
+
+    def __init__(self, weights: np.ndarray) -> None:
+        super().__init__(weights)
+        self.steps = 0
+        self.unshrunk, self.slope, self.rate = weights.copy(), np.zeros_like(weights), np.ones(1)
+
+    def step(self, weights: np.ndarray, gradient: np.ndarray, rate: np.ndarray) -> tuple[np.ndarray, ...]:
+        self.unshrunk, self.rate = super().step(weights, gradient, rate)
+        self.steps += 1
+        return self.unshrunk.copy(), rate
+
+    def _carry(self, weights: np.ndarray, gradient: np.ndarray, speed: np.ndarray) -> np.ndarray:
+        scheduled = super()._carry(weights, gradient, speed)
+        if self.steps >= self.SEARCHING_STEPS:
+            return scheduled
+        # How far the penalty pulled the weights back in the last step is its slope.
+        before, self.slope = self.slope, gradient + (self.unshrunk - weights) / self.rate
+        lowest = -inner(self.slope, speed) / inner(self.slope - before, speed)
+        is_known = np.isfinite(lowest) & (self.run > 0) & (self.steps > 1)
+        return np.where(is_known, np.clip(lowest, *self.CARRY_RANGE), scheduled)
 
 
 class Adam:

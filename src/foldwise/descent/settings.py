@@ -28,9 +28,20 @@ class Recipe:
     patience: int | None
 
     @property
-    def family(self) -> tuple[str, bool]:
+    def wants_minimum(self) -> bool:
+        """Whether only the minimum matters: the way there is neither prescribed nor being validated."""
+        chosen = (self.learning_rate, self.batch_size, self.validation_fraction)
+        return self.rule == "momentum" and chosen == (None, None, None)
+
+    @property
+    def may_rotate(self) -> bool:
+        alpha, norm, _ = self.penalty
+        return self.wants_minimum and (norm == 2 or alpha == 0)
+
+    @property
+    def family(self) -> tuple[str, bool, bool]:
         """Recipes of one family can train as one matrix."""
-        return self.rule, self.learning_rate is None
+        return self.rule, self.learning_rate is None, self.may_rotate
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Recipe":

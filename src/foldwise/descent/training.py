@@ -8,7 +8,7 @@ import numpy as np
 from foldwise.descent.losses import SquaredError
 from foldwise.descent.penalties import NormPenalty
 from foldwise.descent.problem import Problem
-from foldwise.descent.rules import RULES, Rule, inner
+from foldwise.descent.rules import RULES, Rule, SearchingMomentum, inner
 from foldwise.descent.settings import Recipe, Status
 from foldwise.descent.step_sizes import (
     FixedRate,
@@ -66,7 +66,7 @@ class Training:
         self.tol = np.array([recipe.tol for recipe in recipes])
         weights, self.curvature = problem.start(folds)
         penalty = NormPenalty([recipe.penalty for recipe in recipes])
-        self.stepper = Stepper(RULES[recipes[0].rule](weights), penalty, problem.columns.scale[folds, None])
+        self.stepper = Stepper(self._rule()(weights), penalty, problem.scale[folds, None])
         self.active = np.ones(len(folds), dtype=bool)
         self.status: list[Status] = ["max_steps"] * len(folds)
         with np.errstate(all="ignore"):
@@ -74,6 +74,7 @@ class Training:
         if not np.isfinite(self.here.loss).all():
             raise InputError("descent.too-large")
         self.best = self.here.copy()
+        self.always_fell = np.ones(len(folds), dtype=bool)
         self.objectives = [self.here.objective.copy()]
         self.steps_above_start = np.zeros(len(folds), dtype=int)
         self.step_size = self._step_size()
@@ -85,7 +86,7 @@ class Training:
 
     def solution(self) -> tuple[np.ndarray, np.ndarray]:
         """Each model's coefficients and intercepts, at the lowest objective that it has reached."""
-        return self.problem.columns.to_raw(self.best.weights, self.folds)
+        return self.problem.to_raw(self.best.weights, self.folds)
 
     @np.errstate(all="ignore")  # A step too large overflows; it is then taken back, or ends the fit.
     def step(self) -> None:
@@ -96,12 +97,17 @@ class Training:
         fell = change <= ROUNDING * self.objectives[0]
         accepted = self.step_size.accepts(self.here, trial, fell) & self.active
         self.stepper.rule.restart(~accepted)
+        self.always_fell &= fell | ~self.active
         self.here.take(trial, accepted)
         self.best.take(trial, accepted & (trial.objective <= self.best.objective))
         self.objectives.append(self.here.objective.copy())
         self._stop(self._has_diverged(), "diverged")
         self._stop(self._has_converged(change, pace), "converged")
         self._stop(len(self.objectives) > self.max_iter, "max_steps")
+
+    def _rule(self) -> type[Rule]:
+        recipe = self.recipes[0]
+        return SearchingMomentum if recipe.wants_minimum else RULES[recipe.rule]
 
     def _step_size(self) -> FixedRate:
         if self.recipes[0].learning_rate is not None:

@@ -2,6 +2,7 @@
 
 from foldwise.engine.shortcuts.base import Shortcut
 from foldwise.engine.shortcuts.boosting import GradientStages, HistogramStages, LightGBMStages
+from foldwise.engine.shortcuts.descent import DescentMatrix
 from foldwise.engine.shortcuts.forests import Forest
 from foldwise.engine.shortcuts.lasso import LassoPath
 from foldwise.engine.shortcuts.least_squares import LeastSquaresFit
@@ -19,6 +20,7 @@ SHORTCUTS: tuple[Shortcut, ...] = (
     HistogramStages(),
     GradientStages(),
     LightGBMStages(),
+    DescentMatrix(),
 )
 
 
