@@ -1,0 +1,67 @@
+"""A training history's verdict, with the curves that it rests on."""
+
+import numpy as np
+
+from foldwise.diagnosis.history import HistoryDiagnosis
+from foldwise.diagnosis.names import Name
+from foldwise.diagnosis.trend import Trend
+from foldwise.messages import Message, say
+from foldwise.report import charts, theme
+from foldwise.report.document import Block, Bullets, Document, Figure, Headline, Paragraph, Section, Table
+
+# Past this ratio of the highest loss to the lowest, a plain axis would flatten the end of the curves.
+LOG_AXIS_RATIO = 20
+
+Drawn = tuple[Message, Trend, str]
+
+
+def describe_history(result: HistoryDiagnosis) -> Document:
+    evidence, *advice = result.advice
+    sides = (
+        (say("diagnose.training"), result.train, theme.TRAINING),
+        (say("diagnose.validation"), result.validation, theme.VALIDATION),
+    )
+    curves = [(label, curve, colour) for label, curve, colour in sides if curve is not None]
+    table: list[Block] = [_values(result, curves)] if curves else []
+    sections = [Section(say("diagnose.curves"), [*_figures(result, curves), *table])] if curves else []
+    if result.notes:
+        sections.append(Section(say("diagnose.reading"), [Bullets(result.notes)]))
+    return Document(
+        title=say("diagnose.title", name=result.name),
+        answer=[Headline(say(f"diagnose.{result.verdict}")), Paragraph(evidence), Bullets(advice)],
+        brief=[*table, *(Paragraph(note, quiet=True) for note in result.notes)],
+        sections=sections,
+    )
+
+
+def _values(result: HistoryDiagnosis, curves: list[Drawn]) -> Table:
+    best = say("diagnose.best-step", step=result.best_step)
+    header = ["", say("diagnose.column"), say("diagnose.first"), best, say("diagnose.last")]
+    rows = [
+        [label, curve.name, curve.values[0], result.at_best_step(curve), curve.values[-1]]
+        for label, curve, _ in curves
+    ]
+    if result.best_step is None:
+        return Table(header[:3] + header[4:], [row[:3] + row[4:] for row in rows])
+    return Table(header, rows)
+
+
+def _figures(result: HistoryDiagnosis, curves: list[Drawn]) -> list[Block]:
+    """One chart, unless one curve is a loss and the other a score."""
+    if len({curve.rises for _, curve, _ in curves}) == 1:
+        return [_figure("history", result, curves)]
+    return [_figure("training", result, curves[:1]), _figure("history", result, curves[1:])]
+
+
+def _figure(name: str, result: HistoryDiagnosis, curves: list[Drawn]) -> Figure:
+    series = [charts.Series(label, curve.steps, curve.values, colour) for label, curve, colour in curves]
+    marks = []
+    if result.best_step is not None:
+        marks.append(charts.Mark(say("diagnose.best-step", step=result.best_step), x=result.best_step))
+    last = curves[-1][1]
+    values = np.concatenate([curve.values for _, curve, _ in curves])
+    log_y = bool(not last.rises and 0 < values.min() < values.max() / LOG_AXIS_RATIO)
+    y_title = " ".join(Name.of(last.name).metric) or last.name
+    chart = charts.lines(series, result.counter or say("diagnose.step"), y_title, marks=marks, log_y=log_y)
+    caption = say("diagnose.higher-is-better" if last.rises else "diagnose.lower-is-better")
+    return Figure(name, say("diagnose.chart"), chart, caption, wide=True)
