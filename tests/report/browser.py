@@ -51,7 +51,7 @@ def opened(browser, path, width=DESKTOP):
 
 def settle(page):
     """Waits until what was just asked of the page has been drawn."""
-    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    page.evaluate("async () => { for (let i = 0; i < 3; i++) await new Promise(requestAnimationFrame) }")
 
 
 def _is_own(url, address):

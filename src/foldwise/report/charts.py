@@ -15,6 +15,7 @@ from foldwise.report.wording import rounded_alike
 
 HEIGHT = 320
 ROW_HEIGHT = 40
+LEGEND_HEIGHT = 14  # For each entry that is likely to wrap.
 MOST_LINE_POINTS = 600
 MOST_SCATTER_POINTS = 2000
 MOST_DOTTED_POINTS = 25
@@ -59,10 +60,10 @@ def lines(
 ) -> Chart:
     """Lines through each series. `unit_square` holds both axes to 0 to 1."""
     data = [trace for number, one in enumerate(series) for trace in _line(one, _colour(one, number))]
-    layout = _layout(x_title, y_title, legend=len(series) > 1)
+    layout = _layout(x_title, y_title, named=len(series))
     for axis, is_log in (("xaxis", log_x), ("yaxis", log_y)):
         if is_log:
-            layout[axis]["type"] = "log"
+            layout[axis] |= {"type": "log", "tickformat": ",~g", "nticks": 6}
         if unit_square:
             layout[axis]["range"] = [-0.02, 1.03]
     return _marked({"data": data, "layout": layout}, marks)
@@ -80,7 +81,7 @@ def scatter(
     total = sum(np.size(one.x) for one in series)
     share = min(1.0, MOST_SCATTER_POINTS / max(total, 1))
     data = [_cloud(one, _colour(one, number), share, total) for number, one in enumerate(series)]
-    layout = _layout(x_title, y_title, legend=len(series) > 1)
+    layout = _layout(x_title, y_title, named=len(series))
     values = np.concatenate([trace[axis] for trace in data for axis in "xy"])
     if diagonal and np.isfinite(values).any():
         ends = [values[np.isfinite(values)].min(), values[np.isfinite(values)].max()]
@@ -112,11 +113,14 @@ def bars(
 ) -> Chart:
     """One bar a row, first on top, each with its value."""
     trace = _row_trace(values, colours)
-    trace |= {"type": "bar", "orientation": "h", "width": 0.3, "hoverinfo": "skip", "cliponaxis": False}
-    trace |= {"text": rounded_alike(np.asarray(values)[:MOST_ROWS].tolist()), "textposition": "outside"}
+    trace |= {"type": "bar", "orientation": "h", "width": 0.36, "hoverinfo": "skip", "cliponaxis": False}
+    trace |= {
+        "text": rounded_alike(np.asarray(values)[:MOST_ROWS].tolist(), math.inf),
+        "textposition": "outside",
+    }
     trace |= {"constraintext": "none", "textfont": {"size": 11}}
     layout = _row_layout(labels, x_title) | {"margin": {"r": 44}}
-    return _marked({"data": [trace], "layout": layout}, marks)
+    return _marked({"data": [trace], "layout": layout, "rows": len(trace["x"])}, marks)
 
 
 def intervals(
@@ -141,7 +145,9 @@ def intervals(
     layout = _row_layout(labels, x_title)
     layout["yaxis"] |= {"showgrid": True}
     layout["xaxis"] |= {"showgrid": False, "showline": True, "ticks": "outside", "tickcolor": theme.GREY}
-    return _marked({"data": [*spans, dots], "layout": layout}, marks)
+    # Plotly leaves room around markers, and none at the ends of lines.
+    room = {"x": ends.ravel(), "y": np.zeros(ends.size), "mode": "markers", "opacity": 0, **_SILENT}
+    return _marked({"data": [*spans, dots, room], "layout": layout, "rows": len(spans)}, marks)
 
 
 def heatmap(
@@ -158,18 +164,20 @@ def heatmap(
         "text": [[f"{count:,.0f}" for count in row] for row in cells],
         "texttemplate": "%{text}",
         "hovertemplate": "%{y} → %{x}: %{text} (%{z:.0%})<extra></extra>",
-        "colorscale": [[0, "#f3f6fb"], [1, theme.BLUE]],
+        "colorscale": [[0, "#f3f6fb"], [1, theme.PALE_BLUE]],
+        "textfont": {"color": theme.INK},
         "showscale": False,
         "xgap": 2,
         "ygap": 2,
     }
     if max(cells.shape) <= 6:
-        trace["textfont"] = {"size": 15}
+        trace["textfont"] = {"color": theme.INK, "size": 14}
     layout = _layout(x_title, y_title)
     layout["height"] = max(HEIGHT, 24 * len(cells) + 120)
     for axis, names in (("xaxis", columns[:MOST_ROWS]), ("yaxis", rows[:MOST_ROWS])):
         ticks = {"tickvals": list(range(len(names))), "ticktext": [Label(name, 20) for name in names]}
-        layout[axis] |= ticks | {"showgrid": False}
+        layout[axis] |= ticks | {"showgrid": False, "ticklabeloverflow": "allow"}
+    layout["xaxis"]["autotickangles"] = [0, 90]
     layout["yaxis"]["autorange"] = "reversed"
     return {"data": [trace], "layout": layout}
 
@@ -177,10 +185,10 @@ def heatmap(
 _SILENT = {"hoverinfo": "skip", "showlegend": False}
 
 
-def _layout(x_title: Text, y_title: Text, *, legend: bool = False) -> dict[str, Any]:
+def _layout(x_title: Text, y_title: Text, *, named: int = 0) -> dict[str, Any]:
     return {
-        "height": HEIGHT,
-        "showlegend": legend,
+        "height": HEIGHT + LEGEND_HEIGHT * int(np.clip(named - 3, 0, 9)),
+        "showlegend": named > 1,
         "xaxis": {"title": {"text": Label(x_title)}},
         "yaxis": {"title": {"text": Label(y_title)}},
     }
@@ -245,13 +253,13 @@ def _row_trace(values: ArrayLike, colours: Sequence[str] | None) -> dict[str, An
 
 
 def _row_layout(labels: Sequence[Text], x_title: Text) -> dict[str, Any]:
-    """Each label sits above its row, where a long name takes no width from a phone's chart."""
+    """Each label sits above its row, which suits a phone. On a wide page, charts.js moves it to the side."""
     labels = labels[:MOST_ROWS]
     layout = _layout(x_title, "")
     layout["height"] = ROW_HEIGHT * len(labels) + 80
     layout["yaxis"] = {"range": [len(labels) - 0.5, -0.9], "showticklabels": False, "showgrid": False}
     layout["yaxis"] |= {"dtick": 1, "fixedrange": True}
-    place = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 6, "borderpad": 0}
+    place = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 7, "borderpad": 0}
     layout["annotations"] = [
         {"text": Label(label, 50), "y": row, "showarrow": False, "font": {"color": theme.INK}, **place}
         for row, label in enumerate(labels)

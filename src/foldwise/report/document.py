@@ -148,6 +148,8 @@ def _unfolded(blocks: Iterable[Block]) -> Iterator[Block]:
         yield block
         if isinstance(block, Folded):
             yield from _unfolded(block.blocks)
+        elif isinstance(block, Widget):
+            yield from _unfolded(block.instead)
 
 
 def without_charts(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -1,6 +1,7 @@
 """A document as one offline page, or as a light fragment for a notebook."""
 
 import json
+import re
 from collections.abc import Sequence
 from functools import cache, partial
 from importlib.util import find_spec
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from foldwise import __version__
 from foldwise.messages import say
@@ -19,6 +20,7 @@ from foldwise.report.wording import word_table, words
 
 PAGE = Path(__file__).parent / "page"
 LANGUAGE_TAGS = {"en": "en", "zh": "zh-Hans"}
+_FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]{1,14}", re.ASCII)
 
 
 def to_html(document: doc.Document, lang: str, *, style: str = "") -> str:
@@ -90,8 +92,15 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(say=say, kind=lambda value: type(value).__name__, printable=printable)
+    environment.globals.update(
+        say=say, kind=lambda value: type(value).__name__, printable=printable, prose=_prose
+    )
     return environment
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text in which a flag such as --group is never broken across lines."""
+    return Markup(_FLAG.sub(r'<span class="flag">\g<0></span>', str(escape(text))))
 
 
 def _plotly() -> str:

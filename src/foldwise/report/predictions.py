@@ -13,7 +13,7 @@ from foldwise.report.charts import Mark, Series
 from foldwise.report.document import Block, Figure, Paragraph, Table, Text
 from foldwise.report.threshold import threshold_slider
 from foldwise.report.tradeoffs import calibration, count_cuts
-from foldwise.report.wording import span
+from foldwise.report.wording import rounded_alike, span
 
 MOST_CLASSES_IN_MATRIX = 15
 MOST_CLASS_CURVES = 6
@@ -23,10 +23,11 @@ def metrics_table(metrics: Mapping[str, Estimate], n_classes: int, main: str | N
     """Each metric with its interval and its meaning. The `main` one comes first."""
     names = sorted(metrics, key=lambda name: name != main)
     header = [say(f"predictions.{name}") for name in ("metric", "value", "interval", "meaning")]
-    rows: list[list[Any]] = [
-        [metric_label(name), metrics[name].value, span(metrics[name].low, metrics[name].high), meaning]
-        for name, meaning in ((name, _meaning(name, n_classes)) for name in names)
-    ]
+    rows: list[list[Text]] = []
+    for name in names:
+        found = metrics[name]
+        value = rounded_alike([found.value, found.low, found.high])[0]
+        rows.append([metric_label(name), value, span(found.low, found.high), _meaning(name, n_classes)])
     return Table(header, rows, marked=[0] if main in metrics else [])
 
 
@@ -115,7 +116,9 @@ def _ranking(p: Predictions, proba: np.ndarray, names: list[str]) -> list[Figure
     roc = [Series(names[code], one.false_positive_rate, one.recall, dots=False) for code, one in cuts.items()]
     guessing = say("predictions.guessing")
     roc.append(Series(guessing, [0, 1], [0, 1], theme.GREY, dashed=True))
-    whose = say("predictions.each-class", shown=len(cuts), classes=p.n_classes)
+    whose = say("predictions.each-class")
+    if p.n_classes > MOST_CLASS_CURVES:
+        whose = say("predictions.commonest-classes", shown=len(cuts))
     if p.n_classes == 2:
         share = float(np.mean(p.truth == codes[0]))
         precision.append(Series(guessing, [0, 1], [share, share], theme.GREY, dashed=True))

@@ -26,6 +26,7 @@ _AXIS = {
     "gridcolor": GRID,
     "linecolor": GREY,
     "zeroline": False,
+    "ticks": "",
     "exponentformat": "power",
     "minexponent": 6,
     "separatethousands": True,

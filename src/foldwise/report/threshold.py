@@ -5,7 +5,7 @@ import numpy as np
 from foldwise.messages import say
 from foldwise.metrics import metric_label
 from foldwise.report import charts, theme
-from foldwise.report.document import Heading, Table, Text, Widget
+from foldwise.report.document import Figure, Heading, Table, Text, Widget
 from foldwise.report.html import asset, render
 from foldwise.report.tradeoffs import Cuts, count_cuts
 
@@ -31,10 +31,11 @@ def threshold_slider(
     chart = charts.lines(series, say("predictions.threshold"), "", marks=marks, unit_square=True)
     data = vars(cuts) | {"weight": f_weight, "chart": chart}
     values = {"data": data, "label": label, "f_label": f_label, "start": start / STOPS, "step": 1 / STOPS}
+    title = say("predictions.slider-text")
     return Widget(
         lambda lang: render("threshold.html", lang, **values),
         asset("threshold.js"),
-        instead=[Heading(say("predictions.slider-text")), _listed(cuts, f_weight)],
+        instead=[Figure("threshold", title, chart, instead=[Heading(title), _listed(cuts, f_weight)])],
     )
 
 

@@ -14,6 +14,8 @@ LONGEST_SENTENCE = 3000
 LONGEST_USER_TEXT = 200
 MOST_TABLE_ROWS = 300
 
+SHORTEST_SENTENCE = 40
+
 SIGNIFICANT_DIGITS = 4
 # Numbers further apart than this factor are not one quantity, and each is rounded for itself.
 WIDEST_COMMON_RANGE = 500
@@ -35,18 +37,18 @@ def words(value: Cell, lang: str) -> str:
     return format_number(value)
 
 
-def rounded_alike(values: Sequence[float | None]) -> list[str]:
+def rounded_alike(values: Sequence[float | None], widest: float = WIDEST_COMMON_RANGE) -> list[str]:
     """The numbers with the same count of decimals, where they are of like size."""
     known = [value for value in values if value is not None and math.isfinite(value)]
     sizes = [abs(value) for value in known if value]
-    alike = sizes and max(sizes) <= WIDEST_COMMON_RANGE * min(sizes)
+    alike = sizes and max(sizes) <= widest * min(sizes)
     counts = all(isinstance(value, numbers.Integral) for value in known)
     if counts or not alike or not EVERYDAY_SIZES[0] <= max(sizes) < EVERYDAY_SIZES[1]:
         return [format_number(value) for value in values]
     # A perfect score of 1 should not cost its neighbours a digit.
     decimals = max(0, SIGNIFICANT_DIGITS - math.ceil(math.log10(max(sizes))))
     return [
-        format_number(value) if value is None or math.isnan(value) else f"{value + 0.0:,.{decimals}f}"
+        format_number(value) if value is None or math.isnan(value) else f"{value:z,.{decimals}f}"
         for value in values
     ]
 
@@ -65,6 +67,11 @@ class WordedTable:
     rows: list[list[str]]
     numeric: list[bool]
     left_out: str
+    ends_in_sentences: bool  # A narrow page puts such a last column under each row.
+
+
+def _is_sentence(cell: Cell) -> bool:
+    return isinstance(cell, Message) and len(cell.text("en")) >= SHORTEST_SENTENCE
 
 
 def word_table(table: Table, lang: str, most_rows: int | None = MOST_TABLE_ROWS) -> WordedTable:
@@ -81,4 +88,5 @@ def word_table(table: Table, lang: str, most_rows: int | None = MOST_TABLE_ROWS)
         rows=[list(row) for row in zip(*worded, strict=True)],
         numeric=numeric,
         left_out=say("report.rows-left-out", count=more).text(lang) if more else "",
+        ends_in_sentences=len(columns) > 1 and any(_is_sentence(cell) for cell in columns[-1]),
     )

@@ -8,9 +8,9 @@ from foldwise.selection.result import SelectionResult
 
 def select_document(result: SelectionResult) -> Document:
     parts = {
-        "scores": evidence.scores(result),
         "candidates": candidates.compared(result),
         "fit": fit.diagnosis(result),
+        "scores": evidence.scores(result),
         "predictions": evidence.predictions(result),
         "columns": evidence.columns(result),
         "mistakes": evidence.mistakes(result),

@@ -2,26 +2,38 @@
 
 import math
 
+import numpy as np
+
 from foldwise.messages import Message, say
 from foldwise.metrics import Estimate, metric_label
 from foldwise.report.document import Block, Bullets, Callout, Heading, Headline, Paragraph, Text, Tile, Tiles
-from foldwise.report.select.candidates import chosen_settings, ranking
+from foldwise.report.select.candidates import make_up_briefly, ranking
 from foldwise.report.select.fit import verdict
 from foldwise.report.wording import rounded_alike, span
 from foldwise.selection.result import SelectionResult
 
 # The scores that the summary lists beside the counts of two classes.
 LISTED_METRICS = ("accuracy", "precision", "recall", "f1")
+# What these find makes the headline itself too good, so they are read first.
+FLATTERING_CHECKS = ("target-leak", "repeated-groups", "time-order")
 
 
 def answer(result: SelectionResult) -> list[Block]:
-    warnings = [Callout(check.message, "warn") for check in result.checks if check.status == "warn"]
+    checks = sorted(result.checks, key=lambda check: check.code not in FLATTERING_CHECKS)
+    warnings = [Callout(check.message, "warn") for check in checks if check.status == "warn"]
     guessing = Callout(say("findings.beats"), "good")
     if not result.beats_baseline:
         guessing = Callout(say("findings.does-not-beat"), "warn")
     callouts = [guessing, *warnings, *_test_disagrees(result), *verdict(result)]
+    if not warnings:
+        passed = sum(check.status == "pass" for check in checks)
+        callouts.append(Callout(say("findings.checks-passed", count=passed), "good"))
     callouts.sort(key=lambda callout: callout.tone != "warn")
-    return [Headline(_headline(result)), Tiles(_tiles(result)), *callouts]
+    headline = _headline(result)
+    if any(check.status == "warn" and check.code in FLATTERING_CHECKS for check in checks):
+        headline = say("findings.may-be-too-good", headline=headline)
+        callouts = [Callout(one.text) if one.tone == "good" else one for one in callouts]
+    return [Headline(headline), Tiles(_tiles(result)), *callouts]
 
 
 def brief(result: SelectionResult) -> list[Block]:
@@ -36,7 +48,8 @@ def _headline(result: SelectionResult) -> Message:
     if math.isnan(value):
         return say("findings.headline-undefined", metric=result.metric_label)
     if result.metric in ("rmse", "mae"):
-        return say(f"findings.headline-{result.metric}", value=value)
+        half = float(np.median(np.abs(result.out_of_fold.truth - result.out_of_fold.predicted)))
+        return say(f"findings.headline-{result.metric}", value=value, half=half)
     if result.metric == "accuracy":
         return say("findings.headline-accuracy", value=value)
     if (
@@ -62,7 +75,7 @@ def _tiles(result: SelectionResult) -> list[Tile]:
         *tiles,
         Tile(say("findings.on-training"), training, say("findings.training-means")),
         Tile(say("findings.baseline"), baseline, say("findings.baseline-means")),
-        Tile(say("findings.chosen-model"), result.chosen.label, chosen_settings(result.chosen)),
+        Tile(say("findings.chosen-model"), result.chosen.label, make_up_briefly(result.chosen)),
     ]
 
 

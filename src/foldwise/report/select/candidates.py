@@ -8,61 +8,71 @@ import numpy as np
 
 from foldwise.messages import Message, say
 from foldwise.report import charts, theme
-from foldwise.report.document import Badge, Block, Bullets, Cell, Figure, Heading, Paragraph, Table, Text
-from foldwise.selection.result import Chosen, Ranked, SelectionResult
+from foldwise.report.document import Badge, Block, Bullets, Cell, Figure, Folded, Paragraph, Table, Text
+from foldwise.selection.result import Chosen, Member, Ranked, SelectionResult
+
+LONGEST_BRIEF_SETTINGS = 48
 
 
 def ranking(result: SelectionResult) -> list[Block]:
     """The short form, for a terminal."""
-    blocks: list[Block] = [_table(result, detailed=False)]
+    blocks: list[Block] = [_table(result, with_errors=False)]
     blocks.append(Paragraph(say("findings.validation-flatters-short"), quiet=True))
     return [*blocks, *_failures(result)]
 
 
 def compared(result: SelectionResult) -> list[Block]:
-    blocks: list[Block] = [Paragraph(result.chosen.reason), *_figure(result), _table(result, detailed=True)]
+    chosen = result.chosen
+    blocks: list[Block] = [Paragraph(say("findings.why", model=chosen.label, reason=chosen.reason))]
+    blocks += [*_figure(result), _table(result, with_errors=True)]
     blocks += [Paragraph(say("findings.validation-flatters"), quiet=True), *_failures(result)]
     if result.left_out:
         blocks.append(Paragraph(say("findings.left-out", names=result.left_out), quiet=True))
-    if len(result.chosen.members) > 1:
-        header = [say("findings.model"), say("findings.weight"), say("findings.settings")]
-        rows: list[list[Cell]] = [
-            [member.label, f"{member.weight:.0%}", settings(member.params)]
-            for member in result.chosen.members
-        ]
-        blocks += [Heading(say("findings.blend")), Table(header, rows)]
-    return blocks
+    header = [say("findings.model"), say("findings.settings")]
+    if len(chosen.members) > 1:
+        shares: list[list[Cell]] = [[_share(member), settings(member.params)] for member in chosen.members]
+        blocks.append(Folded(say("findings.blend"), [Table(header, shares)]))
+    rows: list[list[Cell]] = [[one.label, settings(one.params)] for one in result.candidates if one.params]
+    return [*blocks, Folded(say("findings.every-setting"), [Table(header, rows)])] if rows else blocks
 
 
 def settings(params: Mapping[str, Any]) -> str:
-    return ", ".join(
-        f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in params.items()
+    return ", ".join(_setting(name, value) for name, value in params.items())
+
+
+def _setting(name: str, value: Any) -> str:
+    if isinstance(value, Mapping) and "weight" in value:  # A member of a blend.
+        return f"{value['weight']:.0%} {name}"
+    return f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
+
+
+def _share(member: Member) -> Message:
+    return say("findings.share", model=member.label, weight=member.weight)
+
+
+def make_up(chosen: Chosen) -> Text | list[Message]:
+    """A blend's members with their weights, or one model's settings."""
+    return (
+        [_share(member) for member in chosen.members] if len(chosen.members) > 1 else settings(chosen.params)
     )
 
 
-def chosen_settings(chosen: Chosen) -> Text:
+def make_up_briefly(chosen: Chosen) -> Text:
     if len(chosen.members) > 1:
-        return say("findings.of-models", count=len(chosen.members))
-    return settings(chosen.params)
+        largest = max(chosen.members, key=lambda member: member.weight)
+        return say("findings.largest-share", share=_share(largest))
+    text = settings(chosen.params)
+    return text if len(text) <= LONGEST_BRIEF_SETTINGS else ""
 
 
-def _table(result: SelectionResult, *, detailed: bool) -> Table:
-    header: list[Text] = [
-        say("findings.model"),
-        say("findings.validation-metric", metric=result.metric_label),
-    ]
-    header += [say("findings.training"), ""]
+def _table(result: SelectionResult, *, with_errors: bool) -> Table:
+    validation = say("findings.validation-metric", metric=result.metric_label)
+    errors = [say("findings.standard-error")] if with_errors else []
+    header: list[Text] = [say("findings.model"), validation, *errors, say("findings.training"), ""]
     rows: list[list[Cell]] = [
-        [candidate.label, candidate.validation, candidate.train, _standing(candidate)]
-        for candidate in result.candidates
+        [one.label, one.validation, *([one.standard_error] if with_errors else []), one.train, _standing(one)]
+        for one in result.candidates
     ]
-    if detailed:
-        header[2:2] = [say("findings.standard-error")]
-        header.append(say("findings.settings"))
-        for row, candidate in zip(rows, result.candidates, strict=True):
-            row[2:2] = [candidate.standard_error]
-            row.append(settings(candidate.params))
     return Table(header, rows, marked=[row for row, one in enumerate(result.candidates) if one.chosen])
 
 
@@ -81,6 +91,8 @@ def _failures(result: SelectionResult) -> list[Block]:
 
 def _figure(result: SelectionResult) -> list[Block]:
     scored = [candidate for candidate in result.candidates if math.isfinite(candidate.validation)]
+    # A constant guess that is far behind would squeeze the real candidates into a corner.
+    scored = [one for one in scored if one.name != "baseline" or one.near_best or one.chosen]
     if not scored:
         return []
     values = np.array([candidate.validation for candidate in scored])

@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from foldwise.diagnosis.verdict import STANDARD_ERRORS
 from foldwise.messages import say
 from foldwise.metrics import Predictions
 from foldwise.report import charts, theme
-from foldwise.report.document import Badge, Block, Cell, Figure, Paragraph, Table, Text, Tone
-from foldwise.report.predictions import confusion_table, metrics_table, prediction_blocks
+from foldwise.report.document import Badge, Block, Cell, Figure, Paragraph, Table, Text, Tile, Tiles, Tone
+from foldwise.report.predictions import metrics_table, prediction_blocks
 from foldwise.selection.result import Mistake, SelectionResult
 
 MOST_COLUMNS_SHOWN = 12
-STANDARD_ERRORS = 1.96
+# A column that matters less than this share of the first is not named as one that the model relies on.
+NEGLIGIBLE = 0.02
 _CHECK_TONES: dict[str, Tone] = {"warn": "warn", "pass": "good", "skipped": "plain"}
 
 
@@ -20,7 +22,9 @@ def scores(result: SelectionResult) -> list[Block]:
     if result.confusion is not None and result.positive is not None:
         label = str(result.classes[result.positive])
         blocks.append(Paragraph(say("findings.positive", label=label, threshold=result.threshold)))
-        blocks.append(confusion_table(result.confusion))
+        counts = result.confusion.to_dict().items()
+        tiles = [Tile(say(f"predictions.{name}"), n, say(f"predictions.{name}-means")) for name, n in counts]
+        blocks.append(Tiles(tiles))
     return blocks
 
 
@@ -46,7 +50,7 @@ def columns(result: SelectionResult) -> list[Block]:
     colours = [theme.BLUE if clear else theme.GREY for clear in is_clear]
     rows: list[list[Cell]] = [[one.column, one.worsening, one.standard_error] for one in shown]
     table = Table([say("findings.column"), axis, say("findings.standard-error")], rows)
-    clear = [name for name, clear in zip(names, is_clear, strict=True) if clear]
+    clear = [names[index] for index in np.flatnonzero(is_clear & (worsening > NEGLIGIBLE * worsening[0]))]
     return [
         Paragraph(say("findings.relies-on", names=clear[:3]) if clear else say("findings.relies-on-none")),
         Figure(
@@ -71,7 +75,7 @@ def mistakes(result: SelectionResult) -> list[Block]:
 
 def _outcome(mistake: Mistake, result: SelectionResult) -> list[Cell]:
     if not result.classes:
-        return [float(mistake.truth), float(mistake.predicted), float(mistake.predicted - mistake.truth)]
+        return [float(mistake.truth), float(mistake.predicted), abs(float(mistake.predicted - mistake.truth))]
     probability = "–" if mistake.proba_of_truth is None else f"{mistake.proba_of_truth:.1%}"
     return [str(mistake.truth), str(mistake.predicted), probability]
 
@@ -79,7 +83,11 @@ def _outcome(mistake: Mistake, result: SelectionResult) -> list[Cell]:
 def checks(result: SelectionResult) -> list[Block]:
     ordered = sorted(result.checks, key=lambda check: list(_CHECK_TONES).index(check.status))
     rows: list[list[Cell]] = [
-        [Badge(say(f"findings.check-{check.status}"), _CHECK_TONES[check.status]), check.code, check.message]
+        [
+            Badge(say(f"findings.check-{check.status}"), _CHECK_TONES[check.status]),
+            say(f"findings.{check.code}"),
+            check.message,
+        ]
         for check in ordered
     ]
     return [Table([say("findings.outcome"), say("findings.check"), say("findings.evidence")], rows)]

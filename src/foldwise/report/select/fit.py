@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from foldwise.messages import Message, say
 from foldwise.report import charts, theme
 from foldwise.report.charts import Mark, Series
-from foldwise.report.document import Block, Bullets, Callout, Cell, Chart, Figure, Heading, Table
+from foldwise.report.document import Block, Bullets, Callout, Chart, Figure, Heading, Table
 from foldwise.selection.result import CoefficientPath, ScoreCurve, SelectionResult
 
 # A setting whose values span more than this factor is drawn on a logarithmic axis.
@@ -38,23 +40,24 @@ def diagnosis(result: SelectionResult) -> list[Block]:
 
 
 def _curve(name: str, curve: ScoreCurve, result: SelectionResult, *marks: Mark) -> Figure:
-    training, validation = say("findings.training"), say("findings.validation")
+    """Drawn as an error whatever the metric, so that the curves have their textbook shapes."""
+    scores = np.array([curve.train, curve.validation])
+    errors = 1 - scores if result.higher_is_better else scores
+    names = say("findings.training-error"), say("findings.validation-error")
     series = [
-        Series(training, curve.values, curve.train, theme.TRAINING),
-        Series(validation, curve.values, curve.validation, theme.VALIDATION),
+        Series(names[0], curve.values, errors[0], theme.TRAINING),
+        Series(names[1], curve.values, errors[1], theme.VALIDATION),
     ]
     x_title = say("findings.simple-to-complex", setting=curve.setting) if marks else curve.setting
-    y_title = say(
-        f"findings.axis-{'higher' if result.higher_is_better else 'lower'}", metric=result.metric_label
-    )
+    y_title = result.metric_label
+    if result.higher_is_better:
+        y_title = say("findings.one-minus", metric=y_title)
     chart = _along(curve.values, series, x_title, y_title, marks)
     title, caption = say(f"findings.{name}-title"), say(f"findings.{name}-caption", model=curve.model)
-    rows: list[list[Cell]] = [
-        [f"{value:g}", train, validated]
-        for value, train, validated in zip(curve.values, curve.train, curve.validation, strict=True)
-    ]
-    table = Table([curve.setting, training, validation], rows, marked=[curve.chosen] if marks else [])
-    return Figure(name, title, chart, caption, instead=[Heading(title), table])
+    rows = [[f"{value:g}", *pair] for value, pair in zip(curve.values, errors.T.tolist(), strict=True)]
+    table = Table([curve.setting, *names], rows, marked=[curve.chosen] if marks else [])
+    heading = Heading(say("findings.curve-heading", title=title, model=curve.model, error=y_title))
+    return Figure(name, title, chart, caption, instead=[heading, table])
 
 
 def _path(path: CoefficientPath) -> Figure:
@@ -65,7 +68,7 @@ def _path(path: CoefficientPath) -> Figure:
     mark = Mark(say("findings.chosen"), x=path.penalties[path.chosen])
     x_title = say("findings.simple-to-complex", setting=say("findings.penalty"))
     chart = _along(path.penalties, series, x_title, say("findings.coefficient"), [mark])
-    chart["layout"] |= {"height": charts.HEIGHT + 80, "showlegend": True}
+    chart["layout"]["showlegend"] = True
     caption = say("findings.coefficients-caption", model=path.model)
     return Figure("coefficients", say("findings.coefficients-title"), chart, caption, wide=True)
 

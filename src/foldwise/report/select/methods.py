@@ -1,5 +1,7 @@
 """How the study was done: the splits, how the file was read, and what reproduces it."""
 
+from functools import reduce
+
 import numpy as np
 
 from foldwise.messages import Message, say
@@ -17,10 +19,11 @@ from foldwise.report.document import (
     Table,
     Text,
 )
-from foldwise.report.select.candidates import settings
+from foldwise.report.select.candidates import make_up
 from foldwise.report.wording import span
 from foldwise.selection.result import TEST, TRAINING, UNUSED, VALIDATION, SelectionResult, Splitting
 
+MOST_NAMED = 20
 _ROLES = {
     UNUSED: ("findings.role-unused", "#f1f3f7"),
     TRAINING: ("findings.role-training", "#f6d9ae"),
@@ -32,15 +35,17 @@ _ROLES = {
 def splits(result: SelectionResult) -> list[Block]:
     splitting = result.splitting
     chart = _picture(splitting)
-    blocks: list[Block] = [Paragraph(splitting.description)]
+    blocks: list[Block] = [Paragraph(say("findings.splits", scheme=splitting.description))]
     blocks.append(Figure("splits", say("findings.splits-title"), chart, say("findings.splits-caption")))
-    if decisions := [note for note in result.notes if note != splitting.description]:
-        blocks += [Heading(say("findings.decisions")), Bullets(decisions)]
+    if result.notes:
+        blocks += [Heading(say("findings.decisions")), Bullets(result.notes)]
     return blocks
 
 
 def _picture(splitting: Splitting) -> Chart:
     roles = np.asarray(splitting.roles, dtype=int)
+    if splitting.time is None:  # Rows that share a fate go together, as a textbook draws them.
+        roles = roles[:, np.lexsort([*(roles != VALIDATION)[::-1], roles[0] == TEST])]
     scale = [[(role + edge) / len(_ROLES), colour] for role, (_, colour) in _ROLES.items() for edge in (0, 1)]
     grid = {"type": "heatmap", "z": roles, "y0": 1, "zmin": -0.5, "zmax": len(_ROLES) - 0.5, "ygap": 5}
     grid |= {"colorscale": scale, "showscale": False, "hoverinfo": "skip"}
@@ -62,8 +67,11 @@ def _picture(splitting: Splitting) -> Chart:
 
 
 def _order(splitting: Splitting) -> Message:
-    column = splitting.time or splitting.group
-    return say("findings.rows-in-order") if column is None else say("findings.rows-by", column=column)
+    if splitting.time is not None:
+        return say("findings.rows-by", column=splitting.time)
+    if splitting.group is not None:
+        return say("findings.rows-in-groups", column=splitting.group)
+    return say("findings.rows-shuffled")
 
 
 def reading(result: SelectionResult) -> list[Block]:
@@ -110,18 +118,25 @@ def _paragraph(result: SelectionResult) -> Message:
         rows=result.rows,
         columns=len(result.features),
         seed=str(result.provenance.seed),
-        candidates=[candidate.label for candidate in result.candidates if not candidate.error],
+        candidates=_listed([candidate.label for candidate in result.candidates if not candidate.error]),
         metric=result.metric_label,
         scheme=_scheme(splitting),
         groups=say("findings.method-groups", column=splitting.group) if splitting.group else "",
         model=chosen.label,
-        settings=_settings(result),
+        settings=_in_brackets(make_up(chosen)),
         value=result.estimate.value,
         interval=span(result.estimate.low, result.estimate.high),
         baseline=result.baseline,
         widened="" if splitting.scheme == "holdout" else say("findings.method-widened"),
         test=sealed,
     )
+
+
+def _listed(labels: list[Message]) -> Message:
+    """With semicolons, as the labels hold commas."""
+    listed = reduce(lambda items, last: say("findings.listed", items=items, last=last), labels[:MOST_NAMED])
+    more = len(labels) - MOST_NAMED
+    return say("common.and-more", items=listed, count=more) if more > 0 else listed
 
 
 def _scheme(splitting: Splitting) -> Message:
@@ -132,9 +147,5 @@ def _scheme(splitting: Splitting) -> Message:
     return say(f"findings.method-{splitting.scheme}", folds=splitting.folds, column=splitting.time)
 
 
-def _settings(result: SelectionResult) -> Text:
-    members = result.chosen.members
-    if len(members) > 1:
-        shares = [say("findings.share", model=member.label, weight=member.weight) for member in members]
-        return say("findings.in-brackets", text=shares)
-    return say("findings.in-brackets", text=settings(result.chosen.params)) if result.chosen.params else ""
+def _in_brackets(text: Text | list[Message]) -> Text:
+    return say("findings.in-brackets", text=text) if text else ""
