@@ -10,10 +10,10 @@ from sklearn.base import clone
 
 from foldwise.engine.data import Data, LeftOut, Split
 from foldwise.engine.planning import make_groups
-from foldwise.engine.run import Run, probed
+from foldwise.engine.run import Run
 from foldwise.engine.shortcuts.base import Declined, Fitted, Fold
 from foldwise.engine.shortcuts.linear import Linear
-from foldwise.engine.tasks import EVERY_SPLIT, Outcome, Plain, Readings
+from foldwise.engine.tasks import EVERY_SPLIT, Outcome, Readings
 from foldwise.engine.workers import Workers
 from foldwise.models.compat import count_rows
 
@@ -40,7 +40,7 @@ class _Predictions:
 
     def read(self, fitted: Fitted, parts: Sequence[tuple[Any, np.ndarray]], data: Data) -> Readings:
         X, rows = parts[0]
-        if self.method == "predict_proba" and isinstance(fitted, Plain) and not fitted.has(self.method):
+        if self.method == "predict_proba" and not fitted.has(self.method):
             return {"values": np.eye(*self.tail)[fitted.respond(X, "predict")]}
         values = np.asarray(fitted.respond(X, self.method), dtype=np.float64)
         if self.method == "predict_proba" and values.shape[2:] != self.tail:
@@ -78,8 +78,8 @@ def predict_folds(
         wanted = np.ones((len(splits), len(candidates)), dtype=bool)
     groups = make_groups(estimator, candidates, len(splits))
     with Workers(Data(X, y), n_jobs, batch_size=1).ready() as workers:
-        run = Run(probed(groups, splits, workers) if probe else groups, splits, reader, workers, probe)
-        with closing(run.outcomes(wanted)) as outcomes:
+        run = Run(groups, splits, reader, workers, probe)
+        with closing(run.outcomes(wanted, probe)) as outcomes:
             for outcome in outcomes:
                 yield _predicted(outcome, splits, reader)
 

@@ -4,45 +4,50 @@ A shortcut finds the optimum. If the user's solver stops far from it, the shortc
 model that the user never gets.
 """
 
-import warnings
+from time import perf_counter
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.engine.data import Data, Split
-from foldwise.engine.planning import Group
 from foldwise.engine.prefix import Prefixes, Transformed
 from foldwise.engine.shortcuts.base import Declined
-from foldwise.engine.tasks import Plain, as_fold
+from foldwise.engine.tasks import FoldRun, Job, Outcome, Plain, as_fold, error_text, parts_of
 from foldwise.messages import Message, say
 
 MOST_PROBABILITY_MISSED = 0.03
 MOST_DEVIATIONS_MISSED = 0.01
 
 
-def probe(data: Data, group: Group, split: Split) -> Message | None:
-    """Why the shortcut must decline. The last model has the weakest penalty: the hardest."""
-    with Prefixes(split[0], (split[1],), [group.prefix]).use(group.prefix, data) as fold:
+def probe(data: Data, split: Split, job: Job) -> tuple[Message | None, list[Outcome]]:
+    """Why the shortcut must decline, if so, and then the probing fit's outcome, which need not be repeated.
+
+    It fits the last model on the first split: the weakest penalty is the hardest to converge.
+    """
+    group, rows, started = job.group, parts_of(split, job.reader), perf_counter()
+    with Prefixes(split[0], rows, [group.prefix]).use(group.prefix, data) as fold:
+        if isinstance(fold, Exception):
+            return say("engine.failed", error=error_text(fold)), []
         try:
-            if isinstance(fold, Exception):
-                raise fold
-            return _miss(group, fold)
-        except Declined as refusal:
-            return refusal.reason
+            own = Plain(group.models[-1], fold)
         except Exception as error:  # The user's estimator failed; plain fits report that fold by fold.
-            return say("engine.failed", error=f"{type(error).__name__}: {error}")
+            return say("engine.failed", error=error_text(error)), []
+        try:
+            reason = _miss(job, fold, own)
+        except Declined as refusal:
+            reason = refusal.reason
+        if reason is None:
+            return None, []
+        return reason, [FoldRun(data, 0, job, fold, rows).plain(len(group.models) - 1, reason, own, started)]
 
 
-def _miss(group: Group, fold: Transformed) -> Message | None:
-    assert group.shortcut is not None
-    model = group.models[-1]
-    optimum = group.shortcut.fit([model], as_fold(model, fold, strict=True))
-    if optimum.declined:
-        return optimum.declined[0]
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        own = Plain(model, fold)
+def _miss(job: Job, fold: Transformed, own: Plain) -> Message | None:
+    shortcut, model = job.group.shortcut, job.group.models[-1]
+    assert shortcut is not None
     if np.max(own.estimator.n_iter_) >= model.settings["max_iter"]:
         return say("engine.out-of-iterations", max_iter=model.settings["max_iter"])
+    optimum = shortcut.fit([model], as_fold(model, fold, strict=False))
+    if optimum.declined:
+        return optimum.declined[0]
     method = "predict" if optimum.classes is None else "predict_proba"
     miss = max(
         np.abs(optimum.respond(X, method).ravel() - own.respond(X, method).ravel()).max()

@@ -1,64 +1,80 @@
 """Runs groups on splits: across folds where a shortcut can, then fold by fold for what is left."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
 
+from foldwise.engine.across import run_across
 from foldwise.engine.data import Split
 from foldwise.engine.planning import Group
 from foldwise.engine.prefix import Prefixes
 from foldwise.engine.probe import probe
-from foldwise.engine.tasks import EVERY_SPLIT, Job, Outcome, Reader, parts_of, run_across, run_fold
+from foldwise.engine.tasks import EVERY_SPLIT, Job, Outcome, Reader, parts_of, run_fold
 from foldwise.engine.workers import Workers
+from foldwise.messages import Message
 
 # Enough tasks for workers that finish early to find more.
 TASKS_A_WORKER = 2
 
 
-def probed(groups: Sequence[Group], splits: Sequence[Split], workers: Workers) -> list[Group]:
-    """The groups, with those made plain whose own solver does not get near the optimum."""
-    checked: list[Group] = []
-    for group in groups:
-        is_iterative = group.shortcut is not None and group.shortcut.iterative
-        reason = probe(workers.data, group, splits[0]) if is_iterative else None
-        checked += group.plain(reason) if reason else [group]
-    return checked
-
-
-@dataclass(frozen=True)
+@dataclass
 class Run:
-    """With `strict`, shortcuts decline wherever rounding alone could part them from scikit-learn."""
+    """With `strict`, shortcuts decline wherever rounding alone could part them from scikit-learn.
+
+    Each stage takes `left`, the (split, candidate) pairs still to do. The first two clear those they do.
+    """
 
     groups: Sequence[Group]
     splits: Sequence[Split]
     reader: Reader
     workers: Workers
     strict: bool
+    # Why a candidate's folds could not all share their work.
+    not_across: dict[int, Message] = field(default_factory=dict)
 
-    def outcomes(self, wanted: np.ndarray) -> Iterator[Outcome]:
+    def outcomes(self, wanted: np.ndarray, probing: bool = False) -> Generator[Outcome, None, None]:
         left = wanted.copy()
+        if probing:
+            yield from self.probe(left)
         yield from self.across(left)
         yield from self.by_fold(left)
 
+    def probe(self, left: np.ndarray) -> Iterator[Outcome]:
+        """Makes those groups plain whose own solver does not get near the optimum."""
+        groups: list[Group] = []
+        for group in self.groups:
+            reason, outcomes = None, list[Outcome]()
+            if group.shortcut is not None and group.shortcut.iterative and len(self.splits):
+                reason, outcomes = probe(self.workers.data, self.splits[0], self._job(group, left[0]))
+            groups += group.plain(reason) if reason else [group]
+            for outcome in outcomes:
+                if len(outcome.candidates):
+                    left[0, outcome.candidates] = False
+                    yield outcome
+        self.groups = groups
+
     def across(self, left: np.ndarray) -> Iterator[Outcome]:
-        """Clears in `left`, of shape (splits, candidates), the pairs that it has done."""
         jobs = [self._job(group, left) for group in self.groups if group.across]
         tasks = [(self.splits, job) for job in jobs if job.wanted.any()]
         # Starting processes would take longer than one such task.
-        here = len(tasks) <= 1 and not (tasks and self.workers.are_remote)
-        results: Any = (run_across(self.workers.data, *task) for task in tasks)
-        with closing(results if here else self.workers.run(run_across, tasks)) as finished:
-            for outcome in chain.from_iterable(finished):
-                if outcome.split == EVERY_SPLIT:
-                    left[:, outcome.candidates] = outcome.left
-                else:
-                    left[outcome.split, outcome.candidates] = False
-                yield outcome
+        if len(tasks) > 1 or (tasks and self.workers.are_remote):
+            results = self.workers.run(run_across, tasks)
+        else:
+            results = (run_across(self.workers.data, *task) for task in tasks)
+        with closing(results):
+            for outcomes, reasons in results:
+                self.not_across |= reasons
+                for outcome in outcomes:
+                    if outcome.split == EVERY_SPLIT:
+                        left[:, outcome.candidates] = outcome.left
+                    else:
+                        left[outcome.split, outcome.candidates] = False
+                    yield outcome
 
     def by_fold(self, left: np.ndarray) -> Iterator[Outcome]:
         indices = np.flatnonzero(left.any(axis=1)).tolist()

@@ -1,4 +1,4 @@
-"""What a worker does: fit a group on one fold, or on many at once, and read the result."""
+"""What a worker does: fit groups on one fold, and read the result."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,11 +7,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from foldwise.engine.data import Data, LeftOut, Split
-from foldwise.engine.planning import Group, split_scaler
+from foldwise.engine.data import Data, Split
+from foldwise.engine.planning import Group
 from foldwise.engine.prefix import Prefixes, Transformed, private
-from foldwise.engine.shortcuts.base import CrossFoldShortcut, Declined, Fitted, Fold, Whole
-from foldwise.engine.shortcuts.inputs import dense_numbers, row_weights
+from foldwise.engine.shortcuts.base import Declined, Fitted, Fold
 from foldwise.engine.steps import Step
 from foldwise.messages import Message
 
@@ -102,15 +101,17 @@ def run_fold(
         with prefixes.use(job.group.prefix, data) as fold:
             waited = perf_counter() - started
             if isinstance(fold, Exception):
-                outcomes.append(Outcome(index, job.group.candidates[job.wanted], error=_text(fold)))
+                outcomes.append(Outcome(index, job.group.candidates[job.wanted], error=error_text(fold)))
                 continue
-            made = _FoldRun(data, index, job, fold, rows).outcomes()
+            made = FoldRun(data, index, job, fold, rows).outcomes()
         outcomes += [replace(one, fit_seconds=one.fit_seconds + waited / len(made)) for one in made]
     return outcomes
 
 
 @dataclass(frozen=True)
-class _FoldRun:
+class FoldRun:
+    """One group on one fold, whose prefix is fitted."""
+
     data: Data
     index: int
     job: Job
@@ -120,15 +121,15 @@ class _FoldRun:
     def outcomes(self) -> list[Outcome]:
         group, wanted = self.job.group, self.job.wanted
         if group.shortcut is None:
-            return [self._plain(0, None)]
+            return [self.plain(0, None)]
         try:
             outcomes, declined = self._by_shortcut()
         except Declined as refusal:
             outcomes, declined = [], dict.fromkeys(group.points.tolist(), refusal.reason)
         except Exception as error:  # As in a plain fit: the estimator rejects its data or its settings.
-            return [Outcome(self.index, group.candidates[wanted], error=_text(error))]
+            return [Outcome(self.index, group.candidates[wanted], error=error_text(error))]
         return outcomes + [
-            self._plain(p, why) for p, why in declined.items() if wanted[group.points == p].any()
+            self.plain(p, why) for p, why in declined.items() if wanted[group.points == p].any()
         ]
 
     def _by_shortcut(self) -> tuple[list[Outcome], dict[int, Message]]:
@@ -136,30 +137,34 @@ class _FoldRun:
         assert job.group.shortcut is not None
         fitted = job.group.shortcut.fit(job.models, as_fold(job.models[0], self.fold, job.strict))
         parts = list(zip(self.fold.parts, self.rows, strict=True))
-        return _read(self.data, self.index, job, job.wanted, fitted, parts, started), fitted.declined
+        return read_shortcut(self.data, self.index, job, job.wanted, fitted, parts, started), fitted.declined
 
-    def _plain(self, point: int, declined: Message | None) -> Outcome:
-        group, started = self.job.group, perf_counter()
-        candidates = group.candidates[self.job.wanted & (group.points == point)]
+    def plain(
+        self, point: int, declined: Message | None, fitted: Plain | None = None, started: float | None = None
+    ) -> Outcome:
+        group, started = self.job.group, started or perf_counter()
+        outcome = Outcome(self.index, group.candidates[self.job.wanted & (group.points == point)])
         try:
-            fitted = Plain(group.models[point], self.fold)
+            fitted = fitted or Plain(group.models[point], self.fold)
             fit_ended = perf_counter()
             parts = list(zip(self.fold.parts, self.rows, strict=True))
             readings = self.job.reader.read(fitted, parts, self.data)
         except Exception as error:  # A failing candidate must not stop the others.
-            return Outcome(self.index, candidates, error=_text(error), declined=declined)
-        readings = {name: values.repeat(len(candidates), axis=0) for name, values in readings.items()}
-        fit_seconds, read_seconds = fit_ended - started, perf_counter() - fit_ended
-        return Outcome(
-            self.index, candidates, readings, None, False, False, declined, fit_seconds, read_seconds
+            return replace(outcome, error=error_text(error), declined=declined)
+        return replace(
+            outcome,
+            readings={name: values.repeat(len(outcome.candidates), 0) for name, values in readings.items()},
+            declined=declined,
+            fit_seconds=fit_ended - started,
+            read_seconds=perf_counter() - fit_ended,
         )
 
 
-def _text(error: Exception) -> str:
+def error_text(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _read(
+def read_shortcut(
     data: Data, index: int, job: Job, wanted: np.ndarray, fitted: Fitted, parts: Any, started: float
 ) -> list[Outcome]:
     """The outcome for the wanted candidates that the shortcut did not decline, if there are any."""
@@ -167,7 +172,7 @@ def _read(
         wanted = wanted & ~np.isin(job.group.points, list(fitted.declined))
     if not wanted.any():
         return []
-    fit_ended = perf_counter()
+    fit_ended, fitted.kind = perf_counter(), job.group.models[0].kind
     readings = (
         job.reader.read_left_out(fitted, data) if parts is None else job.reader.read(fitted, parts, data)
     )
@@ -176,44 +181,3 @@ def _read(
         readings = {name: values[points] for name, values in readings.items()}
     outcome = Outcome(index, job.group.candidates[wanted], readings, by_shortcut=True)
     return [replace(outcome, fit_seconds=fit_ended - started, read_seconds=perf_counter() - fit_ended)]
-
-
-def run_across(data: Data, splits: Sequence[Split], job: Job) -> list[Outcome]:
-    """Whatever this leaves out is then done fold by fold, which reports any error or reason."""
-    shortcut, models = job.group.shortcut, job.models
-    assert isinstance(shortcut, CrossFoldShortcut)
-    outcomes: list[Outcome] = []
-    wanted, started = job.wanted, perf_counter()
-    try:
-        whole = _whole(data, job)
-        in_bulk = isinstance(splits, LeftOut) and not job.reader.reads_training and wanted.all()
-        if in_bulk and (bulk := shortcut.leave_one_out(models, whole)):
-            wanted = bulk[1].T[:, job.group.points]
-            every = _read(data, EVERY_SPLIT, job, job.wanted[0], bulk[0], None, started)
-            outcomes += [replace(outcome, left=wanted) for outcome in every]
-        indices, started = np.flatnonzero(wanted.any(axis=1)).tolist(), perf_counter()
-        fits = shortcut.fit_across(models, whole, (splits[index] for index in indices)) if indices else ()
-        for index, fitted in zip(indices, fits, strict=True):
-            if fitted is not None:
-                parts = [(whole.X.take(rows, axis=0), rows) for rows in parts_of(splits[index], job.reader)]
-                outcomes += _read(data, index, job, wanted[index], fitted, parts, started)
-            started = perf_counter()
-    except Declined:
-        pass
-    return [replace(outcome, across=True) for outcome in outcomes]
-
-
-def _whole(data: Data, job: Job) -> Whole:
-    row_wise, scaler = split_scaler(job.group.prefix)
-    X = dense_numbers(data.X)
-    try:
-        for step in row_wise:
-            X = dense_numbers(step.build().fit_transform(private(X), **step.own(data.fit_params)))
-    except (TypeError, ValueError) as error:  # A bad setting, which each fold will report.
-        raise Declined("engine.failed", error=_text(error)) from error
-    scaler_params = scaler.own(data.fit_params) if scaler else {}
-    for name in scaler_params.keys() - {"sample_weight"}:
-        raise Declined("engine.fit-parameter", name=name)
-    weights = row_weights(job.models[0].own(data.fit_params).get("sample_weight"), len(X))
-    scaler_weights = row_weights(scaler_params.get("sample_weight"), len(X))
-    return Whole(X, data.y, weights, scaler is not None, scaler_weights, job.strict)

@@ -1,8 +1,9 @@
 """Runs tasks under the caller's joblib configuration."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -62,7 +63,16 @@ class Workers:
             self._travelling = replace(self.data, X=X, y=y)
             yield self
 
-    def run(self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+    def given(self, fit_params: dict[str, Any]) -> "Workers":
+        """The same workers and rows, with other fit parameters."""
+        other = copy(self)
+        other.data = replace(self.data, fit_params=fit_params)
+        other._travelling = replace(self._travelling, fit_params=fit_params)
+        return other
+
+    def run(
+        self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]
+    ) -> Generator[Any, None, None]:
         """Results as they finish. Closing the iterator drops the tasks that have not started."""
         if self.count == 1 and self.share_memory and not self._options.get("verbose"):
             yield from (function(self.data, *arguments) for arguments in tasks)

@@ -6,13 +6,15 @@ from typing import Any
 
 from sklearn.base import _fit_context as fit_context
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics._scorer import _MultimetricScorer as MultimetricScorer
-from sklearn.metrics._scorer import _PassthroughScorer, _Scorer
+from sklearn.metrics._scorer import _MultimetricScorer, _PassthroughScorer, _Scorer
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.model_selection._search import BaseSearchCV
 from sklearn.model_selection._search import _yield_masked_array_for_each_param as parameter_columns
 from sklearn.model_selection._validation import _check_groups_routing_disabled as refuse_routed_groups
 from sklearn.model_selection._validation import _fit_and_predict as fit_and_predict
 from sklearn.model_selection._validation import _fit_and_score as fit_and_score
 from sklearn.model_selection._validation import _insert_error_scores as insert_error_scores
+from sklearn.model_selection._validation import _score as score_fitted
 from sklearn.model_selection._validation import _shuffle as shuffle_within_groups
 from sklearn.model_selection._validation import _translate_train_sizes as absolute_train_sizes
 from sklearn.model_selection._validation import _warn_or_raise_about_fit_failures as report_fit_failures
@@ -23,7 +25,7 @@ from sklearn.utils.validation import _check_sample_weight as check_weights
 from sklearn.utils.validation import _num_samples as count_rows
 
 __all__ = [
-    "MultimetricScorer",
+    "BaseSearchCV",
     "absolute_train_sizes",
     "check_weights",
     "count_rows",
@@ -35,6 +37,7 @@ __all__ = [
     "params_for_rows",
     "refuse_routed_groups",
     "report_fit_failures",
+    "score_fitted",
     "shuffle_within_groups",
     "take_rows",
 ]
@@ -70,7 +73,7 @@ def forest_input(forest: Any, X: Any) -> Any:
 
 def named_scorers(scorer: Any) -> dict[str, Any] | None:
     """The parts of a scorer of several metrics."""
-    return scorer._scorers if isinstance(scorer, MultimetricScorer) else None
+    return scorer._scorers if isinstance(scorer, _MultimetricScorer) else None
 
 
 def is_own_score(scorer: Any) -> bool:
@@ -85,6 +88,15 @@ def scorer_parts(scorer: Any) -> tuple[Callable[..., float], int, dict[str, Any]
     methods = scorer._response_method
     methods = (methods,) if isinstance(methods, str) else tuple(methods)
     return scorer._score_func, scorer._sign, scorer._kwargs, methods
+
+
+def scorer_takes_weights(scorer: Any) -> bool:
+    return scorer._accept_sample_weight()
+
+
+def runs_stock_search(search: Any) -> bool:
+    """Whether no subclass has changed how the candidates are drawn."""
+    return type(search)._run_search in (GridSearchCV._run_search, RandomizedSearchCV._run_search)
 
 
 def search_scorers(search: Any) -> tuple[Any, Any]:

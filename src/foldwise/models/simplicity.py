@@ -21,13 +21,13 @@ _KNOWN = {name: sign for kind in _DIRECTIONS for name, sign in kind.items()}
 _ORDER = {name: place for place, name in enumerate(_KNOWN)}
 # Where a name means something else: a quantile, a false-discovery rate, a least gain.
 _OTHER_MEANINGS: Mapping[tuple[str, str], int | None] = {
-    ("GradientBoostingRegressor", "alpha"): None,
-    ("LGBMRegressor", "alpha"): None,
-    ("SelectFdr", "alpha"): 1,
-    ("SelectFpr", "alpha"): 1,
-    ("SelectFwe", "alpha"): 1,
-    ("XGBClassifier", "gamma"): -1,
-    ("XGBRegressor", "gamma"): -1,
+    ("gradientboostingregressor", "alpha"): None,
+    ("lgbmregressor", "alpha"): None,
+    ("selectfdr", "alpha"): 1,
+    ("selectfpr", "alpha"): 1,
+    ("selectfwe", "alpha"): 1,
+    ("xgbclassifier", "gamma"): -1,
+    ("xgbregressor", "gamma"): -1,
 }
 _WORDS = {("weights", "uniform"): 0.0, ("weights", "distance"): 1.0, ("k", "all"): math.inf}
 _UNLIMITED_IF_NONE = ("max_depth", "max_leaf_nodes", "n_components", "max_features", "max_samples")
@@ -41,7 +41,7 @@ def complexity(name: str, value: Any, owner: str = "") -> float | None:
     setting = name.rpartition("__")[2]
     if isinstance(value, str):
         return _WORDS.get((setting, value))
-    sign = _OTHER_MEANINGS.get((owner, setting), _KNOWN.get(setting))
+    sign = _OTHER_MEANINGS.get((owner.lower(), setting), _KNOWN.get(setting))
     if sign is None:
         return None
     if setting == "hidden_layer_sizes" and isinstance(value, tuple | list):

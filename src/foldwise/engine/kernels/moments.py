@@ -129,7 +129,7 @@ class _Blocks:
 def fold_moments(
     X: np.ndarray, Y: np.ndarray, weightings: Sequence[np.ndarray | None], splits: Iterable[Split]
 ) -> Iterator[tuple[Split, list[Moments] | None]]:
-    """Each split with its moments under each weighting, or None if its training rows repeat or weigh nothing."""
+    """Each split with its moments under each weighting; None if its rows repeat or weigh nothing."""
     block_bytes = 8 * X.shape[1] * (X.shape[1] + Y.shape[1])
     most = int(np.clip(MOST_BLOCK_BYTES // block_bytes, 2, MOST_BLOCKS))
     for batch, labels, members in _batches(splits, len(X), most):

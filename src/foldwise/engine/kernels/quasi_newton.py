@@ -78,7 +78,7 @@ class Descent:
         return directions
 
     def _try(self, moves: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        """Moves where that lowers the loss, and shortens the next step elsewhere. Returns the gradients' change."""
+        """Moves where that lowers the loss, else shortens the next step. Returns the gradients' change."""
         losses, gradients = self.objective(self.points[self.running] + moves, self.running)
         changes = gradients - self.gradients
         better = losses <= self.losses * (1 + LOSS_ROUNDING) + SUFFICIENT_DECREASE * slopes

@@ -54,10 +54,20 @@ class Whole:
 class Fitted(ABC):
     """`count` fitted models. Those in `declined` are fitted plainly instead, and their answers ignored."""
 
+    # The type of the estimators that it stands for, which the engine fills in.
+    kind: type = object
+
     def __init__(
         self, count: int, classes: np.ndarray | None = None, declined: dict[int, Message] | None = None
     ) -> None:
         self.count, self.classes, self.declined = count, classes, declined or {}
+
+    def has(self, method: str) -> bool:
+        return hasattr(self.kind, method)
+
+    def rows_of(self, X: np.ndarray, rows: np.ndarray) -> Any:
+        """These rows of `Whole.X`, in a form that `respond` takes."""
+        return X.take(rows, axis=0)
 
     @abstractmethod
     def respond(self, X: Any, method: str) -> np.ndarray:

@@ -26,9 +26,10 @@ class HistogramStages(Shortcut):
     path = ("max_iter",)
     allowed: ClassVar = {
         **base.unchecked(
-            "categorical_features class_weight early_stopping interaction_cst l2_regularization learning_rate "
-            "loss max_bins max_depth max_features max_leaf_nodes min_samples_leaf monotonic_cst "
-            "n_iter_no_change quantile random_state scoring tol validation_fraction verbose warm_start"
+            "categorical_features class_weight early_stopping interaction_cst l2_regularization "
+            "learning_rate loss max_bins max_depth max_features max_leaf_nodes min_samples_leaf "
+            "monotonic_cst n_iter_no_change quantile random_state scoring tol validation_fraction verbose "
+            "warm_start"
         ),
         "max_iter": base.is_count,
     }
@@ -89,8 +90,8 @@ class LightGBMStages(Shortcut):
     allowed: ClassVar = {
         **base.unchecked(
             "bagging_fraction bagging_freq bagging_seed cat_l2 cat_smooth categorical_column "
-            "categorical_feature class_weight colsample_bynode colsample_bytree data_random_seed deterministic "
-            "enable_bundle extra_seed extra_trees feature_fraction feature_fraction_bynode "
+            "categorical_feature class_weight colsample_bynode colsample_bytree data_random_seed "
+            "deterministic enable_bundle extra_seed extra_trees feature_fraction feature_fraction_bynode "
             "feature_fraction_seed feature_pre_filter force_col_wise force_row_wise importance_type "
             "is_unbalance lambda_l1 lambda_l2 learning_rate linear_lambda linear_tree max_bin "
             "max_cat_threshold max_cat_to_onehot max_delta_step max_depth metric min_child_samples "

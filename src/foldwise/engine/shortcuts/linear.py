@@ -18,6 +18,10 @@ from foldwise.messages import Message
 
 # The Gram matrix of this many columns takes 200 MB.
 MOST_GRAM_COLUMNS = 5_000
+# Reading a row from memory costs about as much as this many products with it; copying it, this many.
+FREE_PRODUCTS, COPY_COST = 8, 24
+# A mean within this many deviations of zero can go into the intercept at a cost of two digits.
+HARMLESS_MEAN = 100
 
 
 def from_scores(scores: np.ndarray, classes: np.ndarray | None, method: str) -> np.ndarray:
@@ -31,6 +35,19 @@ def from_scores(scores: np.ndarray, classes: np.ndarray | None, method: str) -> 
         second = expit(scores[:, :, 0])
         return np.stack([1 - second, second], axis=2)
     return softmax(scores, axis=2)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    matrix: np.ndarray
+    rows: np.ndarray
+
+    def times(self, coef: np.ndarray) -> np.ndarray:
+        """coef · rowsᵀ. Where the rows lie close together, multiplying all between them beats copying."""
+        first, last = self.rows.min(), self.rows.max() + 1
+        if (last - first - len(self.rows)) * max(len(coef), FREE_PRODUCTS) > len(self.rows) * COPY_COST:
+            return coef @ self.matrix.take(self.rows, axis=0).T
+        return (coef @ self.matrix[first:last].T).take(self.rows - first, axis=1)
 
 
 class Linear(Fitted):
@@ -51,11 +68,17 @@ class Linear(Fitted):
     def intercept(self) -> np.ndarray:
         return self.level - self.coef @ self.centre
 
+    def rows_of(self, X: np.ndarray, rows: np.ndarray) -> Any:
+        return _Rows(X, rows)
+
     def respond(self, X: Any, method: str) -> np.ndarray:
-        X = dense_numbers(X, densify=True)
-        if self.centre.any():
-            X = X - self.centre
-        scores = (self.coef.reshape(-1, X.shape[1]) @ X.T).reshape(*self.level.shape, len(X))
+        coef = self.coef.reshape(-1, len(self.centre))
+        if isinstance(X, _Rows) and not self.centre.any():
+            scores = X.times(coef)
+        else:
+            X = X.matrix.take(X.rows, axis=0) if isinstance(X, _Rows) else dense_numbers(X, densify=True)
+            scores = coef @ (X - self.centre if self.centre.any() else X).T
+        scores = scores.reshape(*self.level.shape, -1)
         scores += self.level[:, :, None]
         return from_scores(scores.transpose(0, 2, 1), self.classes, method)
 
@@ -104,8 +127,11 @@ class Squares:
         """Models from solutions of shape (models, targets, used columns)."""
         coef = np.zeros((*solutions.shape[:2], len(self.scale)))
         coef[:, :, self.used] = solutions / self.scale[self.used]
-        level = self.moments.y_mean - coef @ self.moments.offset
-        return Linear(coef, level, self.moments.centre, declined=declined)
+        moments = self.moments
+        level, centre = moments.y_mean - coef @ moments.offset, moments.centre
+        if (centre**2 * moments.weight <= HARMLESS_MEAN**2 * moments.gram.diagonal())[self.used].all():
+            level, centre = level - coef @ centre, np.zeros_like(centre)
+        return Linear(coef, level, centre, declined=declined)
 
 
 class SquaredErrorShortcut(CrossFoldShortcut):

@@ -1,0 +1,160 @@
+"""`nested_score`: what a whole search, choice included, will score on new rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from sklearn import metrics as formulas
+from sklearn import model_selection as original
+from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier, is_regressor
+from sklearn.metrics import check_scoring
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils import indexable
+from sklearn.utils.metadata_routing import get_routing_for_object
+
+from foldwise.engine.data import Split, rows_of
+from foldwise.messages import InputError
+from foldwise.metrics import Estimate, Predictions, estimate, get_metric
+from foldwise.model_selection.cautions import check_order
+from foldwise.model_selection.scoring import Scorer
+from foldwise.model_selection.sharing import make_splits
+from foldwise.models import compat
+
+CONFIDENCE = 0.95
+# The metrics that have an interval of their own, by foldwise's name for each.
+_NAMES = {
+    formulas.accuracy_score: "accuracy",
+    formulas.average_precision_score: "average_precision",
+    formulas.balanced_accuracy_score: "balanced_accuracy",
+    formulas.f1_score: "f1",
+    formulas.log_loss: "log_loss",
+    formulas.mean_absolute_error: "mae",
+    formulas.mean_squared_error: "mse",
+    formulas.precision_score: "precision",
+    formulas.r2_score: "r2",
+    formulas.recall_score: "recall",
+    formulas.roc_auc_score: "roc_auc",
+    formulas.root_mean_squared_error: "rmse",
+}
+_BY_CLASS = ("f1", "precision", "recall")
+_BY_RANK = ("average_precision", "roc_auc")
+
+
+def nested_score(search: Any, X: Any, y: Any, *, cv: Any = None, groups: Any = None) -> Estimate:
+    """Repeats the search inside each of `cv`'s training sets, and scores its winner on the rows held out.
+
+    `best_score_` is the best of many tries, and so too good. This is an estimate, with a 95% interval, of
+    what the search's final model will score, by the search's own scorer and with that scorer's sign.
+    `groups` go to the outer splitter, and to the search's if it needs them.
+    """
+    X, y, groups = indexable(X, y, groups)
+    if not getattr(search, "refit", True):
+        raise InputError("model_selection.needs-refit")
+    if groups is not None and (cv is None or isinstance(cv, int)):
+        cv = (original.StratifiedGroupKFold if is_classifier(search) else original.GroupKFold)(cv or 5)
+    cv = original.check_cv(cv, y, classifier=is_classifier(search))
+    check_order(search, cv, y)
+    splits, scorer = make_splits(cv, X, y, _groups_for(cv, groups)), _scorer(search)
+    fits = (
+        clone(search).fit(
+            rows_of(X, train), rows_of(y, train), **_groups_for(getattr(search, "cv", None), groups, train)
+        )
+        for train, _ in splits
+    )
+    held_out = zip(fits, ((rows_of(X, test), rows_of(y, test)) for _, test in splits), strict=True)
+    parts = Scorer.of(scorer)
+    if parts and (name := _pooled_name(search, parts, y)):
+        answers = [_answer(fitted, name, rows[0], y) for fitted, rows in held_out]
+        value = estimate(*_pool(search, name, answers, y, splits, groups, cv))
+        return value if parts.sign > 0 else Estimate(-value.value, -value.high, -value.low)
+    return _from_folds(np.array([scorer(fitted, *rows) for fitted, rows in held_out]), splits)
+
+
+def _groups_for(cv: Any, groups: Any, rows: np.ndarray | None = None) -> dict[str, Any]:
+    knows_metadata = hasattr(cv, "get_metadata_routing")
+    if groups is None or not hasattr(cv, "split"):
+        return {}
+    if knows_metadata and not get_routing_for_object(cv).consumes("split", ["groups"]):
+        return {}
+    return {"groups": groups if rows is None else rows_of(groups, rows)}
+
+
+def _scorer(search: Any) -> Any:
+    scorer = check_scoring(search, getattr(search, "scoring", None))
+    if (several := compat.named_scorers(scorer)) is None:
+        return scorer
+    name = search.refit if isinstance(search.refit, str) else getattr(search.refit, "metric", None)
+    if name not in several:
+        raise InputError("model_selection.needs-refit")
+    return several[name]
+
+
+def _pooled_name(search: Any, scorer: Scorer, y: Any) -> str | None:
+    """foldwise's metric, if it is the scorer's."""
+    if np.ndim(y) != 1 or not (is_classifier(search) or is_regressor(search)):
+        return None
+    if scorer.metric is None and not _scores_as_usual(search):
+        return None
+    name, keywords = _NAMES.get(scorer.metric_for(is_classifier(search))), scorer.keywords or {}
+    if name not in (*_BY_CLASS, *_BY_RANK):
+        return None if keywords or (name in ("mae", "mse", "r2", "rmse")) == is_classifier(search) else name
+    classes = np.unique(y).tolist()
+    if len(classes) > 2:
+        return name if name in _BY_CLASS and keywords == {"pos_label": None, "average": "macro"} else None
+    is_usual = keywords in ({}, {"average": "binary"}) and (name == "roc_auc" or classes[-1] == 1)
+    return name if is_usual and (name in _BY_CLASS or hasattr(search, "predict_proba")) else None
+
+
+def _scores_as_usual(search: Any) -> bool:
+    """Whether the model's own `score` is accuracy or R²."""
+    model = getattr(search, "estimator", search)
+    while isinstance(model, Pipeline):
+        model = model.steps[-1][1]
+    score = getattr(type(model), "score", None)
+    return score in (ClassifierMixin.score, RegressorMixin.score, KNeighborsClassifier.score)
+
+
+def _answer(fitted: Any, name: str, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    if name not in (*_BY_RANK, "log_loss"):
+        return fitted.predict(X), None
+    classes, known = np.unique(y), fitted.predict_proba(X)
+    proba = np.zeros((len(known), len(classes)))
+    proba[:, classes.searchsorted(fitted.classes_)] = known
+    return fitted.predict(X), proba
+
+
+def _pool(
+    search: Any, name: str, answers: list[Any], y: Any, splits: Sequence[Split], groups: Any, cv: Any
+) -> tuple[Any, Predictions]:
+    tests = [np.asarray(test) for _, test in splits]
+    rows = np.concatenate(tests)
+    truth, predicted = np.asarray(y)[rows], np.concatenate([labels for labels, _ in answers])
+    classes = np.unique(y) if is_classifier(search) else np.empty(0)
+    if len(classes):
+        truth, predicted = classes.searchsorted(truth), classes.searchsorted(predicted)
+    else:
+        truth = truth.astype(np.float64)
+    units = rows if len(np.unique(rows)) < len(rows) else None
+    return get_metric(name, len(classes)), Predictions(
+        truth,
+        predicted,
+        None if answers[0][1] is None else np.concatenate([proba for _, proba in answers]),
+        len(classes),
+        folds=np.repeat(np.arange(len(tests)), [len(test) for test in tests]),
+        units=units if groups is None else np.unique(groups, return_inverse=True)[1][rows],
+        ordered=isinstance(cv, original.TimeSeriesSplit),
+        widened=len(tests) > 1,
+    )
+
+
+def _from_folds(scores: np.ndarray, splits: Sequence[Split]) -> Estimate:
+    """The folds' mean, with Nadeau and Bengio's correction for the training rows that they share."""
+    mean = float(scores.mean())
+    if len(scores) < 2:
+        return Estimate(mean, np.nan, np.nan)
+    overlap = np.mean([len(test) / len(train) for train, test in splits])
+    error = scores.std(ddof=1) * np.sqrt(1 / len(scores) + overlap)
+    reach = float(stats.t.ppf((1 + CONFIDENCE) / 2, len(scores) - 1) * error)
+    return Estimate(mean, mean - reach, mean + reach)

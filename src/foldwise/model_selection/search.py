@@ -1,0 +1,189 @@
+"""`GridSearchCV` and `RandomizedSearchCV`."""
+
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn import model_selection as original
+from sklearn.base import clone, is_classifier
+from sklearn.utils import indexable
+from sklearn.utils.validation import check_is_fitted
+
+from foldwise.engine.data import Data, Split
+from foldwise.engine.levels import LEVEL, shortcuts
+from foldwise.engine.planning import describe, make_groups
+from foldwise.engine.tasks import EVERY_SPLIT
+from foldwise.messages import InputError, say
+from foldwise.model_selection.cautions import caution, check_design
+from foldwise.model_selection.evaluation import Evaluation, Request, evaluate
+from foldwise.model_selection.metadata import Params
+from foldwise.model_selection.out_of_fold import assemble, is_partition, pieces_of, predict_partition
+from foldwise.model_selection.results import split_columns, summary
+from foldwise.model_selection.scoring import named
+from foldwise.model_selection.sharing import make_splits
+from foldwise.model_selection.simplest import OneStandardError
+from foldwise.models import compat
+
+
+@dataclass(frozen=True)
+class _OutOfFold:
+    """The winner's predictions, or what it takes to make them: the data, which a saved search leaves out."""
+
+    values: np.ndarray | None = None
+    data: Data | None = None
+    splits: Sequence[Split] = ()
+    level: str = "all"
+    is_lost: bool = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _OutOfFold, (self.values, None, (), self.level, self.is_lost or self.data is not None)
+
+
+class _Search(compat.BaseSearchCV):
+    """Replaces scikit-learn's `fit`, whose hooks can choose candidates but not how they are fitted."""
+
+    def _candidates(self) -> list[Params]:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """As scikit-learn's. It also sets `plan_`, and makes `oof_predictions_` available."""
+        if compat.has_callbacks(self) or not compat.runs_stock_search(self):
+            return self._fit_by_scikit_learn(X, y, params)
+        return self._fit(X, y, params)
+
+    def _fit_by_scikit_learn(self, X: Any, y: Any, params: Params) -> Self:
+        super().fit(X, y, **params)
+        reason = say("engine.callbacks" if compat.has_callbacks(self) else "engine.own-search")
+        groups = make_groups(self.estimator, self.cv_results_["params"], 0, refusal=reason)
+        self.plan_ = describe(groups, self.n_splits_)
+        X, y = indexable(X, y)
+        fit_params, _, split_params = compat.search_metadata(self, params)
+        cv = original.check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        self._keep_out_of_fold(Data(X, y, fit_params), make_splits(cv, X, y, split_params), [])
+        return self
+
+    @compat.fit_context(prefer_skip_nested_validation=False)
+    def _fit(self, X: Any, y: Any, params: Params) -> Self:
+        scorer, metric = compat.search_scorers(self)
+        request = self._request(*indexable(X, y), params, scorer)
+        evaluation = evaluate(request, self.n_jobs, pre_dispatch=self.pre_dispatch)
+        evaluation.report_failures(self.error_score)
+        self.plan_, self.multimetric_ = evaluation.sharing.plan, evaluation.multimetric
+        if self.verbose > 1 and not evaluation.sharing.is_idle:
+            sys.stdout.write(f"{self.plan_}\n")
+        if callable(self.scoring) and self.multimetric_:
+            compat.check_refit_names_a_metric(self, dict.fromkeys(evaluation.metrics))
+            metric = self.refit
+        results = summary(request, evaluation)
+        # Under leave-one-out the columns for each split are large, so they wait until the refit is over.
+        if callable(self.refit):
+            results = split_columns(results, evaluation)
+        if self.refit or not self.multimetric_:
+            self._choose(results, metric)
+        if self.refit:
+            self._refit(request.data)
+        self._keep_out_of_fold(request.data, request.splits, self._pieces(evaluation))
+        self.scorer_ = compat.named_scorers(scorer) or scorer
+        self.cv_results_ = results if callable(self.refit) else split_columns(results, evaluation)
+        return self
+
+    def _request(self, X: Any, y: Any, params: Params, scorer: Any) -> Request:
+        fit_params, score_params, split_params = compat.search_metadata(
+            self, compat.params_for_rows(X, params)
+        )
+        cv = original.check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        self.n_splits_ = cv.get_n_splits(X, y, **split_params)
+        candidates, splits = self._candidates(), make_splits(cv, X, y, split_params)
+        if len(splits) != self.n_splits_:
+            raise InputError("model_selection.inconsistent-splits", expected=self.n_splits_, got=len(splits))
+        if not (candidates and splits):
+            raise InputError("model_selection.no-fits")
+        if isinstance(self.refit, OneStandardError):  # Better to ask now than after all the fits.
+            self.refit.check(candidates, None if callable(self.scoring) else list(named(scorer)))
+        check_design(self.estimator, cv, splits, y, scorer)
+        if self.verbose > 0:
+            counts = len(splits), len(candidates), len(splits) * len(candidates)
+            sys.stdout.write(
+                "Fitting {} folds for each of {} candidates, totalling {} fits\n".format(*counts)
+            )
+        data = Data(X, y, fit_params, score_params)
+        request = Request(self.estimator, candidates, data, splits, scorer, self.error_score, is_search=True)
+        return replace(request, train_scores=self.return_train_score, predictions=True, verbose=self.verbose)
+
+    def _choose(self, results: dict[str, Any], metric: Any) -> None:
+        self.best_index_ = compat.best_index(self, metric, results)
+        self.best_params_ = results["params"][self.best_index_]
+        if not callable(self.refit):
+            self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
+            if np.isnan(self.best_score_):
+                caution(say("model_selection.nan-winner"))
+
+    def _winner(self) -> Any:
+        return clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+
+    def _refit(self, data: Data) -> None:
+        self.best_estimator_, started = self._winner(), time.perf_counter()
+        self.best_estimator_.fit(*((data.X,) if data.y is None else (data.X, data.y)), **data.fit_params)
+        self.refit_time_ = time.perf_counter() - started
+        if hasattr(self.best_estimator_, "feature_names_in_"):
+            self.feature_names_in_ = self.best_estimator_.feature_names_in_
+
+    def _pieces(self, evaluation: Evaluation) -> list[tuple[int, Any]]:
+        """The winner's predictions, if the scoring left those of every split at hand."""
+        if not hasattr(self, "best_index_") or self.best_index_ in evaluation.sharing.declined:
+            return []
+        pieces = pieces_of(evaluation.predicted, self.best_index_)
+        return pieces if len(pieces) == self.n_splits_ or (pieces and pieces[0][0] == EVERY_SPLIT) else []
+
+    def _keep_out_of_fold(self, data: Data, splits: Sequence[Split], pieces: list[tuple[int, Any]]) -> None:
+        rows = compat.count_rows(data.X)
+        if not (self.refit or not self.multimetric_) or (pieces and not is_partition(splits, rows)):
+            self._out_of_fold = _OutOfFold()
+        elif pieces:
+            self._out_of_fold = _OutOfFold(assemble(pieces, splits, rows))
+        else:
+            self._out_of_fold = _OutOfFold(None, data, splits, LEVEL.get())
+
+    @property
+    def oof_predictions_(self) -> np.ndarray | None:
+        """The best candidate's prediction for each row, from the fold that held it out.
+
+        None unless the test folds partition the rows. Where the search did not have them at hand, they are
+        made on first use, from the data given to `fit`.
+        """
+        check_is_fitted(self, "cv_results_")
+        kept = self._out_of_fold
+        if kept.is_lost:
+            raise AttributeError(say("model_selection.oof-not-saved").text())
+        if kept.data is not None:
+            values = None
+            if is_partition(kept.splits, compat.count_rows(kept.data.X)):
+                with shortcuts(kept.level):
+                    values = predict_partition(self._winner(), kept.data, kept.splits, "predict", self.n_jobs)
+            kept = self._out_of_fold = _OutOfFold(values)
+        return kept.values
+
+
+class GridSearchCV(_Search, original.GridSearchCV):
+    """As `sklearn.model_selection.GridSearchCV`, with candidates and folds sharing their work.
+
+    Fitted, it also has `plan_`, a printable table of the shortcuts used, and `oof_predictions_`.
+    """
+
+    def _candidates(self) -> list[Params]:
+        return list(original.ParameterGrid(self.param_grid))
+
+
+class RandomizedSearchCV(_Search, original.RandomizedSearchCV):
+    """As `sklearn.model_selection.RandomizedSearchCV`, with candidates and folds sharing their work.
+
+    Fitted, it also has `plan_`, a printable table of the shortcuts used, and `oof_predictions_`.
+    """
+
+    def _candidates(self) -> list[Params]:
+        return list(
+            original.ParameterSampler(self.param_distributions, self.n_iter, random_state=self.random_state)
+        )
