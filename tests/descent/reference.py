@@ -29,7 +29,7 @@ def objective(model, X, y, fitted=None):
 
 
 def lowest_objective(model, X, y):
-    """Orders 1 and infinity are made smooth by bounds b with −b ≤ w ≤ b: one for each weight, or one for all."""
+    """Orders 1 and infinity are made smooth by bounds −b ≤ w ≤ b: one for each weight, or one for all."""
     classifies, order, power = is_classifier(model), model.norm, _power(model)
     outputs = y.max() + 1 if classifies and y.max() > 1 else 1
     scale = np.tile(X.std(axis=0), outputs)
@@ -54,7 +54,9 @@ def lowest_objective(model, X, y):
         gradient = np.concatenate([by_weight, slopes.sum(axis=0), by_bound])
         return (loss + model.alpha * norm**power) / y_unit, gradient * unit / y_unit
 
-    limits = np.vstack([np.hstack([sign * np.eye(size), np.zeros((size, outputs)), bounded]) for sign in (1, -1)])
+    limits = np.vstack(
+        [np.hstack([sign * np.eye(size), np.zeros((size, outputs)), bounded]) for sign in (1, -1)]
+    )
     constraint = {"type": "ineq", "fun": lambda point: limits @ point, "jac": lambda point: limits}
     point = np.concatenate([1e-3 * scale / scale.max(), np.zeros(outputs), np.ones(bounded.shape[1])])
     for _ in range(3):  # A fresh start of its curvature estimate gets SLSQP the last digits.

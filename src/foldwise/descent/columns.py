@@ -58,7 +58,7 @@ class Columns:
         return np.where(self.varies, np.sqrt(self.variance), 1.0)
 
     def to_raw(self, weights: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Coefficients (models, outputs, columns) and intercepts (models, outputs) for the columns as given."""
+        """Coefficients (models, outputs, columns) and intercepts, for the columns as given."""
         coef = weights[..., :-1] / self.scale[folds, None]
         return coef, weights[..., -1] - (coef * self.mean[folds, None]).sum(axis=2)
 

@@ -17,7 +17,7 @@ from foldwise.descent.holdout import hold_out
 from foldwise.descent.losses import Loss, SquaredError, likeliest, log_loss, probabilities
 from foldwise.descent.problem import pose
 from foldwise.descent.settings import Recipe, Status
-from foldwise.descent.streaming import ONLY, Stream
+from foldwise.descent.streaming import ONLY, USUAL_BATCH_SIZE, Stream
 from foldwise.descent.training import MiniBatchTraining, Training
 from foldwise.messages import InputError, say
 
@@ -72,14 +72,14 @@ class _Descent(BaseEstimator):
         self.history_: dict[str, list[float]] = {}
         for step in range(recipe.max_iter + 1):
             here = training.here
-            validation = held_out and held_out.score(*problem.to_raw(here.weights, ONLY))
+            validation = held_out.score(*problem.to_raw(here.weights, ONLY)) if held_out else None
             self._record(step, here.loss[0], here.objective[0], validation)
             out_of_patience = held_out and recipe.patience and held_out.steps_since_best >= recipe.patience
             if out_of_patience or not training.active[0]:
                 break
             training.step()
         self._keep(*(held_out.best if held_out and recipe.patience else training.solution()))
-        self._stream = Stream(problem.columns, weights.sum(), updates=step)
+        self._stream = Stream(problem.columns, weights.sum(), updates=step + len(y) // USUAL_BATCH_SIZE)
         self.n_iter_ = step
         self.status_: Status = "converged" if training.active[0] else training.status[0]
         warn_if_unfinished(self.status_, recipe)
@@ -94,21 +94,24 @@ class _Descent(BaseEstimator):
         targets, loss = self._encode(y, classes if is_first else None)
         # The same seed for every chunk: one that comes round again holds out the same rows.
         seed = self.random_state if isinstance(self.random_state, int) else 0
-        weights, held_out = hold_out(X, targets, weights, loss, recipe.validation_fraction, check_random_state(seed))
+        weights, held_out = hold_out(
+            X, targets, weights, loss, recipe.validation_fraction, check_random_state(seed)
+        )
         if is_first:
             self._stream, self.history_, self.n_iter_ = Stream(), {}, 0
+        before = self._stream.columns
         problem = self._stream.pose(X, targets, weights, loss)
-        if is_first:
+        if before is None:
             # A first chunk may lack a class, so its shares are no guide to the intercepts.
             start = problem.start(ONLY)[0] * (not is_classifier(self))
         else:
-            start = problem.columns.from_raw(np.atleast_2d(self.coef_), self.intercept_)
+            start = self._stream.resume(np.atleast_2d(self.coef_), np.atleast_1d(self.intercept_), before)
         order = np.random.RandomState([seed, self.n_iter_])
         learned, mean_loss, objective = self._stream.learn(problem, recipe, start, order)
         solution = problem.to_raw(start if learned is None else learned, ONLY)
         self._keep(*solution)
         self.n_iter_ += 1
-        self._record(self.n_iter_, mean_loss, objective, held_out and held_out.score(*solution))
+        self._record(self.n_iter_, mean_loss, objective, held_out.score(*solution) if held_out else None)
         self.status_ = "diverged" if learned is None else "max_steps"
         if learned is None:
             warn_if_unfinished(self.status_, recipe)
@@ -201,7 +204,7 @@ class DescentClassifier(ClassifierMixin, _Descent):
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, classes: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """One pass over these rows, from the weights so far. The first call needs every class in `classes`."""
+        """One pass over these rows, from the weights so far. The first call needs all `classes`."""
         if not hasattr(self, "coef_"):
             if classes is None:
                 raise InputError("descent.no-classes")

@@ -86,7 +86,8 @@ def descend(
         blew_up = not is_finite or loss > ceiling
     rows, values = np.array(path).reshape(len(path), -1), np.array(losses)
     arrived = length <= zero
-    if blew_up or _has_climbed(values, arrived, bounded_steps=direction == "unit"):
+    # Unit steps cannot run away: at worst they circle the minimum.
+    if blew_up or (direction == "gradient" and _has_climbed(values, arrived)):
         return Descent(rows, values, "diverged", (say("descent.diverged", rate=learning_rate),))
     if arrived:
         return Descent(rows, values, "converged")
@@ -155,14 +156,13 @@ def _length(vector: np.ndarray) -> float:
     return float(norm(vector.ravel(), check_finite=False))  # SciPy's neither overflows nor underflows.
 
 
-def _has_climbed(losses: np.ndarray, arrived: bool, bounded_steps: bool) -> bool:
-    """Whether the loss was rising when the steps ran out, or was thrown up onto flat ground."""
-    if len(losses) < 2 or arrived or bounded_steps:
-        return not bounded_steps and losses[-1] > losses[0] and not np.isclose(losses[-1], losses[0], atol=0)
-    last = losses[-LAST_STEPS:]
+def _has_climbed(losses: np.ndarray, arrived: bool) -> bool:
+    """Whether the loss was rising when the steps ran out, or has been thrown above its start to stay."""
+    last = losses[-1:] if arrived else losses[-LAST_STEPS:]
     # Rounding makes a loss that has settled wander in its last digits.
-    noise = 1e-9 * np.abs(losses).max()
-    return bool((np.diff(last) > noise).all() or last.min() > losses[0] + noise)
+    noise = 1e-9 * np.abs(last).max()
+    is_rising = len(last) > 1 and (np.diff(last) > noise).all()
+    return bool(is_rising or last.min() > losses[0] + noise)
 
 
 def _is_bouncing(path: np.ndarray) -> bool:

@@ -22,11 +22,17 @@ FLATTEST_AXIS = 1e-10
 class Problem:
     """`shares` is (folds, rows): each row's part in each fold's mean loss, zero where it is held out.
 
-    The penalty is on the coefficients of the columns as given or, if `scaled`, of each fold's standardised ones.
+    The penalised coefficients are those of the columns as given or, if `scaled`, standardised in each fold.
     """
 
     def __init__(
-        self, X: Matrix, targets: np.ndarray, shares: np.ndarray, loss: Loss, columns: Columns, scaled: bool = False
+        self,
+        X: Matrix,
+        targets: np.ndarray,
+        shares: np.ndarray,
+        loss: Loss,
+        columns: Columns,
+        scaled: bool = False,
     ) -> None:
         self.targets, self.shares, self.loss = targets, shares, loss
         self.columns = columns
@@ -129,7 +135,13 @@ class RotatedProblem(Problem):
     """
 
     def __init__(
-        self, X: Matrix, targets: np.ndarray, shares: np.ndarray, loss: Loss, columns: Columns, scaled: bool = False
+        self,
+        X: Matrix,
+        targets: np.ndarray,
+        shares: np.ndarray,
+        loss: Loss,
+        columns: Columns,
+        scaled: bool = False,
     ) -> None:
         super().__init__(X, targets, shares, loss, columns, scaled)
         assert self.columns.covariance is not None
@@ -142,7 +154,7 @@ class RotatedProblem(Problem):
                 unit = columns.scale[fold, kept] / scale
                 spread = covariance[pairs] / np.outer(unit, unit)
                 axes = np.linalg.eigh(spread)[1]
-                variance = np.vecdot(axes, spread @ axes, axis=0)
+                variance = (axes * (spread @ axes)).sum(axis=0)
                 self.scale[fold, kept] = np.sqrt(np.maximum(variance, FLATTEST_AXIS * scale**2 @ axes**2))
                 self._to_columns[fold][pairs] = (scale[:, None] * axes / self.scale[fold, kept]).T
 
@@ -154,7 +166,9 @@ class RotatedProblem(Problem):
         return loss, _times(gradient, self._to_columns.mT, folds)
 
 
-def pose(X: Matrix, targets: np.ndarray, shares: np.ndarray, loss: Loss, may_rotate: bool, scaled: bool = False) -> Problem:
+def pose(
+    X: Matrix, targets: np.ndarray, shares: np.ndarray, loss: Loss, may_rotate: bool, scaled: bool = False
+) -> Problem:
     """The form of the problem that is quickest to descend."""
     form = Problem
     if not sparse.issparse(X) and X.shape[1] <= min(X.shape[0], MOST_GRAM_COLUMNS):

@@ -19,7 +19,7 @@ class Rule(Protocol):
     def __init__(self, weights: np.ndarray) -> None: ...
 
     def step(self, weights: np.ndarray, gradient: np.ndarray, rate: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The next weights, and by how much each weight's gradient was multiplied. `rate` is (models, 1, 1)."""
+        """The next weights, and what each weight's gradient was multiplied by. `rate` is (models, 1, 1)."""
 
     def restart(self, models: np.ndarray) -> None:
         """Forgets the speed that these models have gathered."""

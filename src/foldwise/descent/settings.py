@@ -66,7 +66,8 @@ class Recipe:
             batch_size=settings["batch_size"],
             max_iter=settings["max_iter"],
             tol=settings["tol"],
-            validation_fraction=fraction or (USUAL_VALIDATION_FRACTION if stops_early else None),
+            validation_fraction=settings["validation_fraction"]
+            or (USUAL_VALIDATION_FRACTION if stops_early else None),
             patience=settings["n_iter_no_change"] if stops_early else None,
         )
 

@@ -16,10 +16,14 @@ from foldwise.descent.training import Stepper, shuffled_batches
 USUAL_BATCH_SIZE = 128
 # The automatic rate falls as (1 + updates / SETTLING) ** -DECAY, so that the batches' noise averages out.
 SETTLING = 20
+# Small batches make short steps, so they are given more of them: as many as hold this many rows.
+SETTLING_ROWS = 200
 DECAY = 0.7
 # A pass has failed when it leaves its chunk's objective this many times as high as it found it.
 FAILED = 10.0
 MOST_ATTEMPTS = 30
+# A column's spread may grow by this factor from one chunk to the next with its coefficient unchanged.
+WIDENING = 1.1
 ONLY = np.zeros(1, dtype=int)
 
 
@@ -40,11 +44,17 @@ class Stream:
         self.columns = self.columns.blend(own, weights.sum() / self.weight) if self.columns else own
         return Problem(X, targets, shares, loss, self.columns)
 
+    def resume(self, coef: np.ndarray, intercept: np.ndarray, before: Columns) -> np.ndarray:
+        """The weights so far. A coefficient learned on a column that seemed far narrower shrinks to match."""
+        assert self.columns is not None
+        kept = coef * np.minimum(WIDENING * before.scale / self.columns.scale, 1.0)
+        return self.columns.from_raw(kept, intercept + (coef - kept) @ before.mean[0])
+
     @np.errstate(all="ignore")  # A rate too large overflows; the pass is then taken back.
     def learn(
         self, problem: Problem, recipe: Recipe, start: np.ndarray, random: np.random.RandomState
     ) -> tuple[np.ndarray | None, float, float]:
-        """One pass from `start`: the new weights (None if it diverged), and the chunk's loss and objective."""
+        """One pass: the new weights (None if it diverged), and the chunk's loss and objective."""
         if type(self.rule) is not RULES[recipe.rule]:
             self.rule = RULES[recipe.rule](start)
         assert self.rule is not None
@@ -76,4 +86,5 @@ class Stream:
             rate = first_length(objective, curvature)
         else:
             rate = noisy_rate(problem, len(batches[0]), curvature)
-        return rate * (1 + (self.updates + np.arange(len(batches))[:, None]) / SETTLING) ** -DECAY
+        settling = max(SETTLING, SETTLING_ROWS / len(batches[0]))
+        return rate * (1 + (self.updates + np.arange(len(batches))[:, None]) / settling) ** -DECAY

@@ -120,7 +120,7 @@ class Training:
         return FromCurvature(1 / self.curvature, flattens=not isinstance(self.problem.loss, SquaredError))
 
     def _propose(self) -> tuple[np.ndarray, np.ndarray]:
-        """The next weights, and the move divided by its step size: the whole objective's gradient, in effect."""
+        """The next weights, and the move divided by its step size: in effect, the objective's slope."""
         here = self.here
         weights, steps = self.stepper.step(
             here.weights, here.gradient, self.step_size.rate, self.active.nonzero()[0]
@@ -130,7 +130,9 @@ class Training:
     def _visit(self, weights: np.ndarray) -> Point:
         models = self.active.nonzero()[0]
         point = Point(weights, np.zeros_like(weights), np.zeros(len(weights)), np.zeros(len(weights)))
-        point.loss[models], point.gradient[models] = self.problem.evaluate(weights[models], self.folds[models])
+        point.loss[models], point.gradient[models] = self.problem.evaluate(
+            weights[models], self.folds[models]
+        )
         point.objective[models] = point.loss[models] + self.stepper.penalty_of(weights[models], models)
         return point
 
@@ -139,11 +141,16 @@ class Training:
         is_above = now > first * (1 + 1e-9)
         self.steps_above_start = (self.steps_above_start + 1) * is_above
         never_recovered = is_above & (len(self.objectives) > self.max_iter)
-        return ~(now <= BLOWN_UP * first) | (self.steps_above_start > MOST_STEPS_ABOVE_START) | never_recovered
+        return (
+            ~(now <= BLOWN_UP * first) | (self.steps_above_start > MOST_STEPS_ABOVE_START) | never_recovered
+        )
 
     def _has_converged(self, change: np.ndarray, pace: np.ndarray) -> np.ndarray:
         steps = len(self.objectives) - 1
-        now, before = self.objectives[-1], self.objectives[max(steps - max(steps // 3, FEWEST_QUIET_STEPS), 0)]
+        now, before = (
+            self.objectives[-1],
+            self.objectives[max(steps - max(steps // 3, FEWEST_QUIET_STEPS), 0)],
+        )
         size = np.maximum(now, PERFECT * self.objectives[0])
         is_quiet = np.maximum(np.abs(before - now), np.abs(change)) <= self.tol * size
         if self.recipes[0].learning_rate is None:

@@ -21,24 +21,38 @@ def choose_curves(
         raise InputError("diagnose.same-column")
     free = [name for name in names if name.is_curve and name not in asked_train + asked_valid]
     trains = asked_train or [name for name in free if name.role in ("train", None)]
-    logged = [name for name in free if not np.isnan(log.columns[name.text]).all()]
+    logged = [name for name in free if _count(log, name)]
     valids = asked_valid or [name for name in logged if name.role in ("validation", "test")]
     if not trains:
         trains, valids = _split_numbered_sets(log, logged, valids, asked_valid, notes)
     if not trains and not valids:
         raise InputError("diagnose.no-curves", columns=list(log.columns))
-
-    def preference(name: Name) -> tuple[object, ...]:
-        is_blank = np.isnan(log.columns[name.text]).all() and name.metric != ("loss",)
-        kind = {False: 0, True: 1, None: 2}[name.rises]
-        is_single = np.count_nonzero(~np.isnan(log.columns[name.text])) == 1 and len(log.columns[name.text]) > 1
-        return is_single and name.metric != ("loss",), is_blank, name.role == "test", kind, name.metric != ("loss",), "step" in name.words
-
-    trains, valids = sorted(trains, key=preference), sorted(valids, key=preference)
+    trains, valids = (sorted(side, key=lambda name: _rank(log, name)) for side in (trains, valids))
     for validation, training in product(valids, trains):
+        # A loss that is blank throughout was NaN from the start, which no score should hide.
+        if validation.metric != ("loss",) and trains[0].metric == ("loss",) and not _count(log, trains[0]):
+            return trains[0], None
         if validation.metric == training.metric:
             return training, validation
     return next(iter(trains), None), next(iter(valids), None)
+
+
+def _count(log: Log, name: Name) -> int:
+    return int(np.count_nonzero(~np.isnan(log.columns[name.text])))
+
+
+def _rank(log: Log, name: Name) -> tuple[int, ...]:
+    """Lower is the better guide to the run. A single value is a closing summary."""
+    count, is_the_loss = _count(log, name), name.metric == ("loss",)
+    kind = {False: 0, True: 1, None: 2}[name.rises]
+    return (
+        not (count or is_the_loss),
+        name.role == "test",
+        kind,
+        not is_the_loss,
+        count == 1,
+        "step" in name.words,
+    )
 
 
 def _asked(text: str | None, flag: str, names: list[Name]) -> list[Name]:
@@ -54,25 +68,31 @@ def _asked(text: str | None, flag: str, names: list[Name]) -> list[Name]:
     if not found:
         known = [name.text for name in names]
         suggestion = nearest(str(text), known)
-        raise InputError("diagnose.no-column", flag=flag, name=str(text), suggestion=suggestion, columns=known)
+        raise InputError(
+            "diagnose.no-column", flag=flag, name=str(text), suggestion=suggestion, columns=known
+        )
     return found
 
 
 def _split_numbered_sets(
     log: Log, logged: list[Name], valids: list[Name], asked_valid: list[Name], notes: list[Message]
 ) -> tuple[list[Name], list[Name]]:
-    """XGBoost calls every set `validation_N`. The one that ends best is taken to be the training set."""
+    """XGBoost calls every set `validation_N`. The first is training, unless another learned more."""
     numbered = [name for name in logged if name.set_number is not None]
     if len({name.set_number for name in numbered + asked_valid}) < 2 or not numbered:
         return [], valids
-    alike = [name for name in numbered if name.metric == numbered[0].metric]
+    metric = min(numbered, key=lambda name: _rank(log, name)).metric
+    alike = [name for name in numbered if name.metric == metric]
 
-    def final_loss(name: Name) -> float:
+    def end_and_change(name: Name) -> np.ndarray:
         column = log.columns[name.text]
-        last = column[~np.isnan(column)][-1]
-        return -last if rises(name, column) else last
+        first, last = column[~np.isnan(column)][[0, -1]] * (-1 if rises(name, column) else 1)
+        return np.array([last, last - first])
 
-    best = min(alike, key=final_loss)
+    best, *others = sorted(alike, key=lambda name: name.set_number or 0)
+    for other in others:
+        if (end_and_change(other) < end_and_change(best)).all():
+            best = other
     notes.append(say("diagnose.numbered-sets", name=best.text))
     trains = [name for name in numbered if name.set_number == best.set_number]
     return trains, [name for name in valids if name not in trains]

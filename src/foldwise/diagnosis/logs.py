@@ -7,7 +7,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -31,7 +31,7 @@ MOST_CELLS = 20_000_000
 MOST_NESTING = 6
 MOST_PHASES = 50
 
-_JSON_START = re.compile(rb'[\s\x00\xef\xbb\xbf\xfe\xff]*(\{|\[[\s\x00]*[\[{\]\d])')
+_JSON_START = re.compile(rb"[\s\x00\xef\xbb\xbf\xfe\xff]*(\{|\[[\s\x00]*[\[{\]\d])")
 _NOT_FINITE = r"(?i)\s*[+-]?(nan|inf|infinity)\s*"
 _TENSOR = r"^\s*tensor\(([^,)]+).*\)\s*$"
 
@@ -46,7 +46,7 @@ class Log:
 def read_log(
     source: Any, *, sheet: str | None = None, encoding: str | None = None, no_header: bool = False
 ) -> Log:
-    """`source` is a path, a DataFrame, a dict of lists, a list of dicts, or an object that holds a history."""
+    """`source` is a path, a DataFrame, a dict of lists, a list of dicts, or a fitted model."""
     if isinstance(source, pd.DataFrame):
         return Log("history", _frame_columns(source))
     if not isinstance(source, str | os.PathLike):
@@ -57,7 +57,9 @@ def read_log(
             raise InputError("diagnose.too-big", limit=MOST_BYTES // MEGABYTE)
         is_json = path.suffix.lower() in (".json", ".jsonl") or _JSON_START.match(file.read(1000))
     if is_json:
-        return Log(path.stem, _data_columns(_parse(read_text(path, most_bytes=MOST_BYTES, encoding=encoding))))
+        return Log(
+            path.stem, _data_columns(_parse(read_text(path, most_bytes=MOST_BYTES, encoding=encoding)))
+        )
     table = read(path, sheet=sheet, encoding=encoding, no_header=no_header)
     frame = _with_infinities(table, path, Request(sheet, encoding, no_header))
     return Log(path.stem, _frame_columns(frame), list(table.notes))
@@ -91,16 +93,16 @@ def _parse(text: str) -> Any:
 
 def _data_columns(data: Any) -> dict[str, np.ndarray]:
     if isinstance(data, Mapping) and isinstance(data.get("log_history"), list):
-        return _record_columns(list(_trainer_records(data["log_history"])))
-    if _is_records(data):
-        return _record_columns(data)
+        data = data["log_history"]
+    if isinstance(data, list | tuple) and (not data or _is_records(data)):
+        return _record_columns(list(_without_trainer_summary(data)))
     if not isinstance(data, Mapping):
         raise InputError("diagnose.not-a-log")
-    lists = {}
+    lists: dict[str, np.ndarray] = {}
     for name, values in _leaves(data):
         if _is_records(values):
             return _record_columns(values)
-        if isinstance(values, list | tuple | range | pd.Series) or getattr(values, "ndim", 0):
+        if isinstance(values, list | tuple | range | pd.Series) or getattr(values, "ndim", None):
             _check_size(len(values), len(lists) + 1)
             lists[name] = np.array([_number(value) for value in values], dtype=float)
     n_rows = max(map(len, lists.values()), default=0)
@@ -134,11 +136,11 @@ def _spread(values: np.ndarray, n_rows: int) -> np.ndarray:
     return column
 
 
-def _trainer_records(records: list[Any]) -> Iterator[Mapping[str, Any]]:
-    """Hugging Face's entries, without the closing summary and evaluations of the reloaded best model."""
+def _without_trainer_summary(records: Sequence[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
+    """Hugging Face closes with a mean over the run, and perhaps a score of the reloaded best model."""
     ended_at = object()
-    for record in filter(lambda one: isinstance(one, Mapping), records):
-        if "train_runtime" in record:
+    for record in records:
+        if _number(record.get("train_runtime")) >= 0:
             ended_at = record.get("step")
         elif record.get("step") != ended_at:
             # The Trainer filters NaN out of the loss that it logs, which leaves exactly zero.
@@ -179,8 +181,10 @@ def _with_infinities(table: Table, path: Path, request: Request) -> pd.DataFrame
         block = open_source(path, request, Notes()).whole()
         for name, cells in zip(table.schema.order, block.columns, strict=False):
             if name in has_gaps:
-                spelled = pd.Series(cells.to_pandas()).astype("str")
-                frame[name] = frame[name].mask(spelled.str.fullmatch(_NOT_FINITE, na=False).to_numpy(), np.inf)
+                spelled = pd.Series(np.asarray(cells)).astype("str")
+                frame[name] = frame[name].mask(
+                    spelled.str.fullmatch(_NOT_FINITE, na=False).to_numpy(), np.inf
+                )
     return frame
 
 

@@ -20,20 +20,20 @@ ROLES: dict[Role, tuple[str, ...]] = {
 STEPS = _words("globalstep trainerglobalstep step steps iteration iterations iter round 步数 迭代 迭代次数")
 EPOCHS = _words("epoch epochs 轮次 轮数")
 FALLING = _words(
-    "loss losses cost error errors err merror mse rmse mae mape smape msle rmsle l1 l2 entropy ce bce nll nloglik"
-    " deviance perplexity ppl wer cer brier hinge huber quantile poisson tweedie gamma divergence kl fid distance"
-    " 损失 误差 错误"
+    "loss losses cost error errors err merror mse rmse mae mape smape msle rmsle l1 l2"
+    " entropy ce bce nll nloglik deviance perplexity ppl wer cer brier hinge huber quantile"
+    " poisson tweedie gamma divergence kl fid distance 损失 误差 错误"
 )
 # Scores that end at 1, or at 100 in percent.
 BOUNDED = _words(
-    "acc accs accuracy accuracies auc auroc aucpr auprc ap f1 f2 fbeta precision pre recall sensitivity specificity"
-    " map ndcg mrr r2 iou miou jaccard dice ssim mcc kappa correlation pearson spearman spearmanr match top1 top5"
-    " bleu rouge rouge1 rouge2 准确 精确 召回 查准 查全 正确"
+    "acc accs accuracy accuracies auc auroc aucpr auprc ap f1 f2 fbeta precision pre recall"
+    " sensitivity specificity map ndcg mrr r2 iou miou jaccard dice ssim mcc kappa correlation"
+    " pearson spearman spearmanr match top1 top5 bleu rouge rouge1 rouge2 准确 精确 召回 查准 查全 正确"
 )
 RISING = (*BOUNDED, *_words("score scores reward psnr likelihood elbo similarity 得分"))
 NOT_METRICS = _words(
-    "lr rate time timestamp runtime second seconds duration elapsed samples tokens norm flos memory mem size std"
-    " stdv fold seed batches 学习率 时间 耗时"
+    "lr rate time timestamp runtime second seconds duration elapsed samples tokens norm flos"
+    " memory mem size std stdv fold seed batches 学习率 时间 耗时"
 )
 FILLER = _words("epoch step mean avg metrics history curve set value 集")
 _CHINESE = [
@@ -42,7 +42,9 @@ _CHINESE = [
     for word in words
     if not word.isascii()
 ]
-_WORD = re.compile("|".join([*sorted(_CHINESE, key=len, reverse=True), r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+|\w"]))
+_WORD = re.compile(
+    "|".join([*sorted(_CHINESE, key=len, reverse=True), r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+|\w"])
+)
 _JOINED = re.compile(r"(train|valid|val|test)(loss|acc|accuracy|error)")
 
 
@@ -61,7 +63,9 @@ class Name:
         for word in _WORD.findall(text.replace("_", " ")):
             joined = _JOINED.fullmatch(word.lower())
             words += joined.groups() if joined else [word.lower()]
-        role, at = next(((r, at) for at, word in enumerate(words) for r in ROLES if word in ROLES[r]), (None, -1))
+        role, at = next(
+            ((r, at) for at, word in enumerate(words) for r in ROLES if word in ROLES[r]), (None, -1)
+        )
         is_numbered = role is not None and "".join(words[at + 1 : at + 2]).isdecimal()
         rest = words if role is None else words[:at] + words[at + 1 + is_numbered :]
         metric = tuple(word for word in rest if word not in FILLER)

@@ -33,7 +33,9 @@ def find_timeline(log: Log, curves: list[np.ndarray], notes: list[Message]) -> T
             continue
         steps = log.columns[counter]
         rows = np.isfinite(steps).nonzero()[0]
-        covers_curves = all(np.isfinite(steps[~np.isnan(curve)]).mean() > 0.5 for curve in curves if _is_logged(curve))
+        covers_curves = all(
+            np.isfinite(steps[~np.isnan(curve)]).mean() > 0.5 for curve in curves if _is_logged(curve)
+        )
         if not covers_curves or (len(rows) > 1 and not np.ptp(steps[rows])):
             continue
         if all(_are_distinct(steps[rows][~np.isnan(curve[rows])]) for curve in curves):
@@ -67,7 +69,12 @@ def _restarts_each_epoch(log: Log, counter: str, rows: np.ndarray, restarts: np.
 
 
 def _joined(
-    counter: str, rows: np.ndarray, steps: np.ndarray, restarts: np.ndarray, curve: np.ndarray, notes: list[Message]
+    counter: str,
+    rows: np.ndarray,
+    steps: np.ndarray,
+    restarts: np.ndarray,
+    curve: np.ndarray,
+    notes: list[Message],
 ) -> Timeline:
     """Where the count goes back, the run was resumed from a checkpoint, carried on, or started afresh."""
     parts = np.split(rows, restarts)

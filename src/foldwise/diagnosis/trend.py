@@ -8,16 +8,17 @@ from scipy.ndimage import median_filter
 
 from foldwise.diagnosis.verdict import STANDARD_ERRORS
 
-# Smoothing averages until the scatter of the average is this share of the loss, over at most so much of the curve.
+# Points are averaged until their scatter is this share of the loss, over at most so much of the curve.
 WANTED_PRECISION = 0.005
 WIDEST_WINDOW = 0.15
 LAST_STRETCH = 0.2
-# A loss under this share of its first value, or a score this near to perfect, has nothing left to gain or lose.
+# A loss under this share of its first value, or a score this near to perfect, is as good as perfect.
 NEGLIGIBLE_LOSS = 1e-5
 NEGLIGIBLE_SHORTFALL = 0.02
 # On a curve this long, a point so many scatters from its neighbours is a spike.
 FEWEST_TO_DESPIKE = 15
 SPIKE = 4.0
+STEEP = 2.5
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,9 @@ class Trend:
         if len(levels) < FEWEST_TO_DESPIKE:
             return levels
         usual = median_filter(levels, 5, mode="mirror")
-        reach = SPIKE * (self.scatter + median_filter(np.abs(np.diff(levels, prepend=levels[1])), 7, mode="mirror"))
+        reach = SPIKE * (
+            self.scatter + median_filter(np.abs(np.diff(levels, prepend=levels[1])), 7, mode="mirror")
+        )
         return np.r_[levels[:2], np.clip(levels, usual - reach, usual + reach)[2:]]
 
     @cached_property
@@ -92,14 +95,19 @@ class Trend:
         start = np.searchsorted(self.steps, step) - self.window // 2
         return float(self.smooth[-1] - self.smooth[np.clip(start, 0, len(self.smooth) - 1)])
 
+    @property
+    def start(self) -> float:
+        """The first stretch's level or, where the curve starts too steeply to average, the first point's."""
+        is_steep = abs(self.levels[0] - self.smooth[0]) > STEEP * self.scatter
+        return float(self.levels[0] if is_steep else self.smooth[0])
+
     def total_gain(self) -> float:
-        """From the start, where a curve may be too steep to average, to the end."""
-        return float(max(self.levels[0], self.smooth[0]) - self.smooth[-1])
+        return self.start - float(self.smooth[-1])
 
     def last_fall(self) -> tuple[float, float]:
         """How far it fell over the last fifth of the steps, by a straight line, and the noise."""
         span = LAST_STRETCH * (self.steps[-1] - self.steps[0])
-        count = max(np.count_nonzero(self.steps >= self.steps[-1] - span) + self.window, 2)
+        count = int(np.count_nonzero(self.steps >= self.steps[-1] - span)) + self.window
         across = (self.steps[-count:] - self.steps[-count:].mean()) / span
         fall = -(across @ (self.steady[-count:] - self.steady[-1])) / (across @ across)
         return float(fall), float(STANDARD_ERRORS * self.scatter / np.sqrt(across @ across))

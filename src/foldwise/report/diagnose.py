@@ -7,7 +7,17 @@ from foldwise.diagnosis.names import Name
 from foldwise.diagnosis.trend import Trend
 from foldwise.messages import Message, say
 from foldwise.report import charts, theme
-from foldwise.report.document import Block, Bullets, Document, Figure, Headline, Paragraph, Section, Table
+from foldwise.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Figure,
+    Headline,
+    Paragraph,
+    Section,
+    Table,
+    Text,
+)
 
 # Past this ratio of the highest loss to the lowest, a plain axis would flatten the end of the curves.
 LOG_AXIS_RATIO = 20
@@ -36,7 +46,7 @@ def describe_history(result: HistoryDiagnosis) -> Document:
 
 def _values(result: HistoryDiagnosis, curves: list[Drawn]) -> Table:
     best = say("diagnose.best-step", step=result.best_step)
-    header = ["", say("diagnose.column"), say("diagnose.first"), best, say("diagnose.last")]
+    header: list[Text] = ["", say("diagnose.column"), say("diagnose.first"), best, say("diagnose.last")]
     rows = [
         [label, curve.name, curve.values[0], result.at_best_step(curve), curve.values[-1]]
         for label, curve, _ in curves

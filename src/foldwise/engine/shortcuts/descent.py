@@ -77,13 +77,15 @@ class DescentMatrix(CrossFoldShortcut):
         while batch := list(islice(splits, int(np.clip(MOST_NUMBERS // per_fold, 1, MOST_FOLDS)))):
             counts = np.array([np.bincount(train, minlength=n_rows) for train, _ in batch], dtype=float)
             rows = counts if whole.weights is None else counts * whole.weights
-            usable = rows.any(axis=1)
+            usable = rows.sum(axis=1) > 0
             if classes is not None:
                 usable &= [np.bincount(targets, fold).all() for fold in counts]
             if whole.scaled and usable.any():
                 usable[usable] = _scales_are_clear(whole.X, rows[usable])
             fits = iter(
-                _train(models, whole.X, targets, loss, classes, rows[usable], whole.scaled) if usable.any() else ()
+                _train(models, whole.X, targets, loss, classes, rows[usable], whole.scaled)
+                if usable.any()
+                else ()
             )
             yield from (next(fits) if is_usable else None for is_usable in usable)
 
@@ -125,7 +127,9 @@ def _train(
         problem = pose(X, targets, shares, loss, recipes[members[0]].may_rotate, scaled)
         training = Training(problem, [recipes[point] for point in points], folds)
         coef[folds, points], intercept[folds, points] = training.run()
-        for fold, point, status, is_steady in zip(folds, points, training.status, training.always_fell, strict=True):
+        for fold, point, status, is_steady in zip(
+            folds, points, training.status, training.always_fell, strict=True
+        ):
             # Steps that go up and down magnify rounding, so where such a fit is cut short only it can tell.
             if status == "converged" or is_steady:
                 warn_if_unfinished(status, recipes[point])

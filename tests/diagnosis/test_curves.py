@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from foldwise.diagnosis.curves import Curve, diagnose_model
+
+TRAIN = [1.0, 0.6, 0.3, 0.1, 0.0]
+VALLEY = [1.1, 0.8, 0.7, 0.72, 0.9]
+
+
+def curve(train, validation, scatter=None, values=None):
+    validation, rows = np.array(validation), None
+    if scatter is not None:
+        noise = np.random.default_rng(0).normal(size=(len(validation), 400))
+        rows = validation[:, None] + scatter * (noise - noise.mean(axis=1, keepdims=True))
+    return Curve("depth", np.array(values or range(len(train)), float), np.array(train), validation, rows)
+
+
+def judged(complexity, chosen, learning=None, rows=400, beats_baseline=True):
+    return diagnose_model(complexity, chosen, learning, rows=rows, beats_baseline=beats_baseline)
+
+
+def test_each_point_is_compared_with_the_best_one():
+    verdicts = [judged(curve(TRAIN, VALLEY, 0.1), point).verdict for point in range(5)]
+    assert verdicts == ["underfit", "underfit", "good", "good", "overfit"]
+
+
+def test_an_excess_within_the_noise_is_not_held_against_a_point():
+    assert judged(curve(TRAIN, VALLEY, 3.0), 4).verdict == "good"
+
+
+def test_a_gap_is_not_overfitting():
+    assert judged(curve(TRAIN, [1.1, 0.8, 0.7, 0.69, 0.69]), 4).verdict == "good"
+
+
+def test_still_falling_at_the_most_complex_is_underfitting_unless_perfect():
+    assert judged(curve(TRAIN, [1.1, 0.9, 0.7, 0.5, 0.3]), 4).verdict == "underfit"
+    assert judged(curve(TRAIN, [1.1, 0.1, 1e-3, 1e-5, 1e-7]), 4).verdict == "good"
+
+
+def test_no_better_than_a_constant_is_never_good():
+    flat = curve(TRAIN, [1.0] * 5)
+    assert [judged(flat, point, beats_baseline=False).verdict for point in (0, 4)] == ["underfit", "overfit"]
+
+
+def test_failed_points_are_passed_over_and_one_point_cannot_tell():
+    assert judged(curve(TRAIN, [np.nan, 0.8, 0.7, np.nan, 0.9]), 4).verdict == "overfit"
+    assert judged(curve([0.1], [0.2]), 0).verdict == judged(None, 0).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("train", "validation", "scatter", "helps"),
+    [
+        ([0.1, 0.2, 0.3], [1.0, 0.8, 0.6], 0.1, True),
+        ([0.1, 0.2, 0.3], [0.7, 0.601, 0.6], 0.05, False),
+        ([0.1, 0.2, 0.3], [0.7, 0.62, 0.6], 1.0, None),
+        ([0.5, 0.58, 0.59], [0.7, 0.62, 0.6], 1.0, False),
+    ],
+)
+def test_whether_more_data_helps(train, validation, scatter, helps):
+    assert judged(None, 0, curve(train, validation, scatter, [100, 200, 400])).more_data_helps is helps
+
+
+def test_few_rows_make_it_tentative():
+    result = judged(curve(TRAIN, VALLEY), 2, rows=100).to_dict("zh")
+    assert (result["tentative"], result["advice"][-1]["code"]) == (True, "curves.tentative")
+    assert not judged(curve(TRAIN, VALLEY), 2, rows=101).tentative
