@@ -112,9 +112,7 @@ def small(folder):
     for what, frame in {"numbers": numbers(200, 17), "numbers, labels and dates": mixed(200)}.items():
         reading, table = cpu_time(lambda frame=frame: read(frame), 30)
         conforming, _ = cpu_time(lambda frame=frame, table=table: conform(frame[:1], table.schema), 30)
-        print(
-            f"200 x 17 DataFrame of {what}: read {reading * 1e3:.1f} ms, one new row {conforming * 1e3:.1f} ms"
-        )
+        print(f"200 x 17 DataFrame of {what}: read {reading * 1e3:.1f} ms, one row {conforming * 1e3:.1f} ms")
 
 
 def stream(folder):

@@ -194,3 +194,17 @@ def test_a_fault_in_many_columns_makes_few_notes():
     table = read(pd.DataFrame({f"c{n}": [1, float("inf"), 2] for n in range(100)}))
     assert len(table.notes) == 11
     assert "78 more" in notes(table)["more-columns"]
+
+
+def test_many_identifiers_get_sorted_levels():
+    keys = [f"key-{'北aé'[n % 3] * (n % 11)}{n * 7919 % 20_011}" for n in range(20_000)]
+    table = read(pd.DataFrame({"x": [*keys, None, "key-"]}))
+    assert table.schema["x"].levels == tuple(sorted({*keys, "key-"}))
+    assert values(table) == [*keys, None, "key-"]
+
+
+def test_a_long_column_of_sentences():
+    sentences = [f"The parcel came {n} days late and was damaged" for n in range(3_000)]
+    table = read(pd.DataFrame({"x": [*sentences, " padded ", "n/a", None]}))
+    assert table.schema["x"].kind == "text"
+    assert values(table) == [*sentences, "padded", None, None]

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foldwise import InputError
-from foldwise.table import conform, delimited, read
+from foldwise.table import conform, delimited, files, read
 from tests.table.saving import NAMES, TOTALS, TYPED, WAYS, cells, notes, saved, text, values
 
 
@@ -180,3 +180,8 @@ def test_any_text_gives_a_table_or_a_message(tmp_path, content, no_header):
     except InputError as error:
         told = [error.message]
     assert all(message.text("en") and message.text("zh") for message in told)
+
+
+def test_utf_8_that_begins_beyond_the_part_detected(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "DETECTED_BYTES", 8)
+    assert values(read(saved(tmp_path, "a,x\n1,2\n3,b\n4,北京\n")))[-1] == "北京"

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.messages import say
-from foldwise.table.cells import Distinct, Texts, mask_of, text_array
+from foldwise.table.cells import Distinct, Texts, text_array, trimmed
 from foldwise.table.layout import Row, is_word
 from foldwise.table.notes import Notes, shorten
 from foldwise.table.numbers import parse_number
@@ -68,16 +69,24 @@ class Grid:
 
     def matching(self, row: Row) -> np.ndarray:
         """The indices of the rows that read like this one. Most are ruled out by the first column."""
-        indices = np.arange(len(self.rows))
-        for column, text in zip(self.columns, row, strict=True):
-            texts = column if len(indices) == len(column) else column.take(indices)
-            indices = indices[mask_of(pc.equal(pc.utf8_trim_whitespace(texts).fill_null(""), text))]
+        indices = np.flatnonzero(_equal(self._first_trimmed, row[0]))
+        for column, text in zip(self.columns[1:], row[1:], strict=True):
             if not len(indices):
                 break
+            indices = indices[_equal(pc.utf8_trim_whitespace(column.take(indices)), text)]
         return indices
 
+    @cached_property
     def empty(self) -> np.ndarray:
         return self.matching([""] * len(self.columns))
+
+    @cached_property
+    def _first_trimmed(self) -> Texts:
+        return trimmed(self.columns[0])
+
+
+def _equal(texts: Texts, text: str) -> np.ndarray:
+    return pc.equal(texts, text).fill_null(text == "").to_numpy(zero_copy_only=False)
 
 
 def data_rows(grids: Iterable[Grid], header: Row | None, keep_gaps: bool, notes: Notes) -> Iterator[Grid]:
@@ -86,7 +95,7 @@ def data_rows(grids: Iterable[Grid], header: Row | None, keep_gaps: bool, notes:
     filled: list[int] = []
     for grid in grids:
         held.append(grid)
-        filled.append(len(grid.rows) - len(grid.empty()))
+        filled.append(len(grid.rows) - len(grid.empty))
         while sum(filled[1:]) > MOST_ROWS_BELOW:  # Only then is the first known not to hold the table's end.
             del filled[0]
             yield _without_gaps(held.pop(0), header, keep_gaps, notes)
@@ -95,7 +104,7 @@ def data_rows(grids: Iterable[Grid], header: Row | None, keep_gaps: bool, notes:
 
 
 def _without_gaps(grid: Grid, header: Row | None, keep_gaps: bool, notes: Notes) -> Grid:
-    empty = grid.empty()
+    empty = grid.empty
     notes.rows("table.empty-rows-kept" if keep_gaps else "table.empty-rows", grid.rows[empty])
     if keep_gaps:
         return grid
@@ -106,7 +115,7 @@ def _without_gaps(grid: Grid, header: Row | None, keep_gaps: bool, notes: Notes)
 
 
 def _without_end(grid: Grid, keep_gaps: bool, notes: Notes) -> Grid:
-    empty = grid.empty()
+    empty = grid.empty
     filled = np.delete(np.arange(len(grid.rows)), empty)
     if not len(filled) or (keep_gaps and len(grid.columns) == 1 and len(empty)):
         return grid  # New rows in which every value is missing.

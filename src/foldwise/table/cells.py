@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ Cells: TypeAlias = np.ndarray | Texts
 
 DATES = np.dtype("datetime64[us]")
 LARGEST_EXACT_WHOLE = 2**53
+FEWEST_SORTED_BY_PREFIX = 10_000
 
 
 @dataclass(frozen=True)
@@ -63,19 +65,58 @@ def rewrite(texts: pa.Array, where: pa.Array, change: Callable[[str], str], rest
     return pc.replace_with_mask(rest, where, pa.array(changed, rest.type))
 
 
+def sorting_order(texts: pa.Array) -> np.ndarray:
+    """For a million identifiers it is several times quicker to sort eight bytes of each as one integer."""
+    if len(texts) < FEWEST_SORTED_BY_PREFIX:
+        return pc.array_sort_indices(texts).to_numpy()
+    shared = len(os.path.commonprefix([end.encode() for end in pc.min_max(texts).as_py().values()]))
+    filled = pc.binary_join_element_wise(
+        texts.cast(pa.large_binary()), *(pa.scalar(end, pa.large_binary()) for end in (bytes(8), b""))
+    )
+    prefixes = np.frombuffer(pc.binary_slice(filled, shared, shared + 8).buffers()[2], ">u8", len(texts))
+    order = np.argsort(prefixes.astype(np.uint64))
+    is_repeat = np.diff(prefixes[order]) == 0
+    tied = np.flatnonzero(np.append(is_repeat, False) | np.append(False, is_repeat))
+    order[tied] = order[tied][pc.array_sort_indices(texts.take(order[tied])).to_numpy()]
+    return order
+
+
+def trimmed(texts: Texts) -> Texts:
+    """Without spaces at either end. A chunk that has none is kept, which spares a copy of clean text."""
+    if isinstance(texts, pa.ChunkedArray):
+        return pa.chunked_array(map(trimmed, texts.chunks), texts.type)
+    shorter = pc.utf8_trim_whitespace(texts)
+    return texts if shorter.equals(texts) else shorter
+
+
+def is_text(cells: Cells) -> bool:
+    return not isinstance(cells, np.ndarray | pa.DictionaryArray)
+
+
+def as_text(cells: Cells) -> Texts:
+    return cells if is_text(cells) else _encode(cells).dictionary_decode()
+
+
+def check_lengths(cells: Cells, rows: np.ndarray) -> None:
+    if not isinstance(cells, np.ndarray) and cells.nbytes > limits.MOST_CELL_CHARACTERS:
+        texts = as_text(cells)
+        if (pc.max(pc.binary_length(texts)).as_py() or 0) > limits.MOST_CELL_CHARACTERS:
+            too_long = mask_of(pc.greater(pc.utf8_length(texts), limits.MOST_CELL_CHARACTERS))
+            if too_long.any():
+                raise limits.long_cell(rows[too_long][0])
+
+
 class Distinct:
     """A column as its distinct spellings, trimmed, so that each is looked at once."""
 
     def __init__(self, cells: Cells, rows: np.ndarray) -> None:
+        check_lengths(cells, rows)
         encoded = _encode(cells)
-        self.rows = rows
+        self.cells, self.rows = cells, rows
         self.values: pa.Array = pc.utf8_trim_whitespace(encoded.dictionary)
+        self.was_padded = not self.values.equals(encoded.dictionary)
         indices = encoded.indices.fill_null(len(self.values)) if encoded.null_count else encoded.indices
         self._codes = indices.to_numpy()  # An empty cell has the code after the last.
-        if self.values.nbytes > limits.MOST_CELL_CHARACTERS:
-            too_long = self.rows_of(pc.utf8_length(self.values).to_numpy() > limits.MOST_CELL_CHARACTERS)
-            if len(too_long):
-                raise limits.long_cell(too_long[0])
 
     @cached_property
     def texts(self) -> list[str]:

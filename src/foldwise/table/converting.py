@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from foldwise.messages import InputError, say
-from foldwise.table.cells import LARGEST_EXACT_WHOLE, Cells, Distinct
+from foldwise.table.cells import LARGEST_EXACT_WHOLE, Cells, Distinct, is_text
 from foldwise.table.dates import ZONED, date_values, parse_known_date, plain_dates
 from foldwise.table.levels import categorical, clean_label, note_missing, text_values
 from foldwise.table.notes import Notes, shorten
@@ -45,7 +45,7 @@ class Converter:
         if column.kind == "category":
             return self._labels(column, Distinct(cells, rows))
         if column.kind == "text":
-            return text_values(column.name, Distinct(cells, rows), self.notes)
+            return text_values(column.name, cells, rows, self.notes)
         if column.kind == "date":
             return self._dates(column, cells, rows, zoned)
         return without_infinities(column.name, self._numbers(column, cells, rows), rows, self.notes)
@@ -54,7 +54,7 @@ class Converter:
         if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
             return self._in_training_unit(column, cells, False)
         comma = self._sure_decimal_comma(column)
-        if comma is not None and _is_text(cells) and (plain := plain_numbers(cells, comma)):
+        if comma is not None and is_text(cells) and (plain := plain_numbers(cells, comma)):
             note_missing(column.name, plain.missing, self.notes)
             return self._in_training_unit(column, plain.values, False)
         readings = self._readings(column, Distinct(cells, rows), with_unit(_parse_known_number, column.unit))
@@ -99,7 +99,7 @@ class Converter:
     def _dates(self, column: ColumnType, cells: Cells, rows: np.ndarray, zoned: bool) -> np.ndarray:
         if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
             values = cells
-        elif _is_text(cells) and (plain := plain_dates(cells)):
+        elif is_text(cells) and (plain := plain_dates(cells)):
             note_missing(column.name, plain.missing, self.notes)
             values = plain.values
         else:
@@ -210,10 +210,6 @@ def _value_of(text: str) -> tuple[float, str] | None:
 def _parse_known_number(text: str) -> Reading:
     value = _TRUTH_VALUES.get(text.lower())
     return parse_number(text) if value is None else Reading(value, value)
-
-
-def _is_text(cells: Cells) -> bool:
-    return not isinstance(cells, np.ndarray | pa.DictionaryArray)
 
 
 def _share_in_range(values: np.ndarray, column: ColumnType) -> float:

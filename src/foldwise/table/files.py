@@ -11,7 +11,7 @@ import chardet
 
 from foldwise.messages import InputError, nearest
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
 DETECTED_BYTES = 8_000_000
 MEGABYTE = 1_000_000
 
@@ -37,7 +37,7 @@ def detect_encoding(path: Path) -> str:
     encoding = chardet.detect(raw, include_encodings=ENCODINGS, max_bytes=DETECTED_BYTES)["encoding"]
     if encoding is None:
         raise InputError("table.not-text", path=str(path))
-    return encoding
+    return "utf-8" if encoding == "ascii" else encoding
 
 
 @contextmanager

@@ -8,12 +8,23 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.table.cells import Distinct, mask_of, rewrite
+from foldwise.table.cells import (
+    Cells,
+    Distinct,
+    Texts,
+    as_text,
+    check_lengths,
+    mask_of,
+    rewrite,
+    sorting_order,
+    trimmed,
+)
 from foldwise.table.notes import Notes
 from foldwise.table.spelling import ALWAYS_MISSING, MISSING, SOMETIMES_MISSING, label_key, tidy
 from foldwise.table.writing import unescaped
 
-SAMPLED_SPELLINGS = 200
+SAMPLED_SPELLINGS, SAMPLED_CHARACTERS = 200, 500
+TOP_TEXTS = 2_000
 WORDS_IN_A_CHINESE_CHARACTER = 0.45
 # Text is sentences that vary at all, or phrases that seldom repeat. Names and long answer options are not.
 SENTENCE_WORDS, SENTENCE_DISTINCT_SHARE = 5, 0.1
@@ -31,10 +42,7 @@ _STR = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def is_free_text(distinct: Distinct) -> bool:
-    sample = [text for text in distinct.sample(SAMPLED_SPELLINGS) if text not in MISSING]
-    joined = " ".join(text[:500] for text in sample)
-    spaced, characters = _UNSPACED.subn(" ", joined)
-    words = (len(_WORD.findall(spaced)) + WORDS_IN_A_CHINESE_CHARACTER * characters) / max(len(sample), 1)
+    words = _mean_words(distinct)
     if words < PHRASE_WORDS:
         return False
     counts = distinct.counts[~is_missing(distinct)]
@@ -46,6 +54,20 @@ def is_free_text(distinct: Distinct) -> bool:
     return share >= PHRASE_DISTINCT_SHARE
 
 
+def begins_with_sentences(cells: Texts, rows: np.ndarray) -> bool:
+    """Whether a long column's top already shows it to be text, so that its spellings need not be counted."""
+    if len(cells) <= TOP_TEXTS:
+        return False
+    top = Distinct(cells[:TOP_TEXTS], rows[:TOP_TEXTS])
+    return len(top.values) > MOST_SENTENCE_LEVELS and _mean_words(top) >= SENTENCE_WORDS
+
+
+def _mean_words(distinct: Distinct) -> float:
+    sample = [text[:SAMPLED_CHARACTERS] for text in distinct.sample(SAMPLED_SPELLINGS) if text not in MISSING]
+    spaced, characters = _UNSPACED.subn(" ", " ".join(sample))
+    return (len(_WORD.findall(spaced)) + WORDS_IN_A_CHINESE_CHARACTER * characters) / max(len(sample), 1)
+
+
 def is_missing(distinct: Distinct) -> np.ndarray:
     return mask_of(pc.is_in(distinct.values, _MISSING))
 
@@ -55,22 +77,26 @@ def note_missing(name: str, spellings: Iterable[str], notes: Notes) -> None:
         notes.column("table.missing-spellings", name, written)
 
 
-def text_values(name: str, distinct: Distinct, notes: Notes) -> pd.api.extensions.ExtensionArray:
-    missing = is_missing(distinct)
-    note_missing(name, distinct.texts_of(missing), notes)
-    codes = distinct.spread(np.where(missing, -1, np.arange(len(missing))), -1)
-    return pd.array(distinct.values.take(pa.array(codes, mask=codes < 0)), _STR)
+def text_values(name: str, cells: Cells, rows: np.ndarray, notes: Notes) -> pd.api.extensions.ExtensionArray:
+    check_lengths(cells, rows)
+    texts = trimmed(as_text(cells)).cast(pa.large_string())
+    missing = pc.is_in(texts, _MISSING)
+    if spellings := texts.filter(missing).unique().to_pylist():
+        note_missing(name, spellings, notes)
+        texts = pc.if_else(missing, pa.scalar(None, texts.type), texts)
+    return pd.array(texts, _STR)
 
 
 def categorical(distinct: Distinct, labels: pa.Array) -> pd.Categorical:
     """The column, given the label of each spelling (null for missing)."""
-    encoded = labels.dictionary_encode()
-    order = pc.array_sort_indices(encoded.dictionary).to_numpy()
-    rank = np.full(len(order) + 1, -1, np.int32)
-    rank[order] = np.arange(len(order))
-    codes = distinct.spread(rank[encoded.indices.fill_null(len(order)).to_numpy()], -1)
-    levels = pd.Index(pd.array(encoded.dictionary.take(order), _STR))
-    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(levels), validate=False)
+    order = np.flatnonzero(mask_of(labels.is_valid()))[sorting_order(labels.drop_null())]
+    in_order = labels.take(order)
+    is_new = np.ones(len(order), bool)
+    is_new[1:] = mask_of(pc.not_equal(in_order[1:], in_order[:-1]))
+    codes = np.full(len(labels), -1, np.int32)
+    codes[order] = np.cumsum(is_new) - 1
+    levels = pd.CategoricalDtype(pd.Index(pd.array(in_order.filter(is_new), _STR)))
+    return pd.Categorical.from_codes(distinct.spread(codes, -1), dtype=levels, validate=False)
 
 
 def clean_label(text: str) -> str:
@@ -85,7 +111,9 @@ def category_values(
     needs_care = pc.match_substring_regex(values, r"^'|  |[^ -~]|\.$")
     labels = rewrite(values, needs_care, clean_label, values)
     keys = rewrite(labels, needs_care, label_key, pc.ascii_lower(labels))
-    labels = _merged(name, labels, keys, distinct.counts, notes)
+    is_one_case = keys.equals(values) or pc.ascii_upper(keys).equals(values)
+    if distinct.was_padded or needs_care.true_count or not is_one_case:
+        labels = _merged(name, labels, keys, distinct.counts, notes)
     if all(text in MISSING or text.lower() in BOOLEANS for text in distinct.sample(SAMPLED_SPELLINGS)):
         labels = pa.array([BOOLEANS.get(label.lower(), label) for label in labels.to_pylist()], labels.type)
     missing = _missing_labels(name, distinct, missing_elsewhere, notes) | mask_of(pc.equal(keys, ""))

@@ -1,12 +1,11 @@
 """Reads a table to learn from: finds its rows, names its columns, and decides their types."""
 
 import numpy as np
-import pyarrow as pa
 
 from foldwise.messages import InputError
-from foldwise.table.cells import Block, Distinct
+from foldwise.table.cells import Block, Distinct, is_text
 from foldwise.table.inference import Inference
-from foldwise.table.levels import category_values, is_free_text, text_values
+from foldwise.table.levels import begins_with_sentences, category_values, is_free_text, text_values
 from foldwise.table.names import UNNAMED, distinct_names, numbered
 from foldwise.table.notes import Notes
 from foldwise.table.opening import Data, open_source, table_name
@@ -44,11 +43,15 @@ def _type_columns(
     """Numbers and dates come first, because they show how the table spells a missing value."""
     inference = Inference(source, block.rows, notes)
     types: dict[str, ColumnType] = {}
-    words: list[tuple[str, Distinct, bool]] = []
+    words: list[tuple[str, Distinct]] = []
     for position, (name, cells) in enumerate(zip(names, block.columns, strict=True)):
+        if is_text(cells) and begins_with_sentences(cells, block.rows):
+            types[name] = ColumnType(name, "text")
+            builder.add(name, text_values(name, cells, block.rows, notes))
+            continue
         typed = inference.values(name, cells, position in source.zoned)
         if isinstance(typed, Distinct):
-            words.append((name, typed, isinstance(cells, pa.DictionaryArray)))
+            words.append((name, typed))
             continue
         column, values = typed
         if column.low is None and (source.header is None or name.startswith(UNNAMED)):
@@ -58,10 +61,10 @@ def _type_columns(
             notes.column("table.empty-columns", name)
         types[name] = column
         builder.add(name, values)
-    for name, distinct, is_declared in words:
-        if not is_declared and is_free_text(distinct):
+    for name, distinct in words:
+        if is_text(distinct.cells) and is_free_text(distinct):
             types[name] = ColumnType(name, "text")
-            builder.add(name, text_values(name, distinct, notes))
+            builder.add(name, text_values(name, distinct.cells, block.rows, notes))
         else:
             labels = category_values(name, distinct, inference.missing_spellings, notes)
             types[name] = ColumnType(name, "category", tuple(labels.categories.tolist()))
