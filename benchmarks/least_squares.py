@@ -35,7 +35,7 @@ def coefficients(model):
 
 def nist():
     for name, facts in json.loads((DATA / "nist" / "certified.json").read_text()).items():
-        frame = pd.read_csv(DATA / "nist" / f"{name}.csv", float_precision="round_trip").astype(float)
+        frame = pd.read_csv(DATA / "nist" / f"{name}.csv", dtype=str).astype(float)
         certified, y = np.array(facts["coefficients"], dtype=float), frame.pop("y").to_numpy()
         X = frame.to_numpy() ** np.arange(1, len(certified)) if frame.shape[1] == 1 else frame.to_numpy()
         ours, usual = (

@@ -4,6 +4,7 @@ python -m benchmarks.million_rows
 """
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 from sklearn.base import clone
@@ -27,10 +28,9 @@ def peak_bytes(work):
 
 def main():
     (X, y), pipeline, settings = table(1_000_000, 50), scaled(Ridge()), {"cv": LeaveOneOut(), "scoring": MSE}
-    one_fit, _ = cpu_time(lambda: clone(pipeline).fit(X, y), 2)
-    print(
-        f"One fit: {one_fit:.2f} s, and {peak_bytes(lambda: clone(pipeline).fit(X, y)) / X.nbytes:.2f} × the data"
-    )
+    one = partial(clone(pipeline).fit, X, y)
+    one_fit, _ = cpu_time(one, 2)
+    print(f"One fit: {one_fit:.2f} s, and {peak_bytes(one) / X.nbytes:.2f} sizes of the data")
     search = GridSearchCV(pipeline, {"model__alpha": ALPHAS}, **settings)
     works = {
         "One penalty": lambda: cross_val_score(pipeline, X, y, **settings)[0],
