@@ -10,6 +10,7 @@ from foldwise.metrics.predictions import Estimate, Predictions
 from foldwise.metrics.spread import Spread, spread
 
 UPPER_QUANTILE = 0.975
+FORWARD_WIDENING = 1.3  # Forward in time, no two folds are each in the other's training rows.
 NO_VARIANCE = 1e-12  # A share's standard error below this is rounding.
 
 
@@ -59,7 +60,9 @@ def _quantile(freedom: float) -> float:
 
 
 def _widening(metric: Metric, p: Predictions) -> float:
-    return metric.widening if p.widened else 1.0
+    if not p.widened:
+        return 1.0
+    return min(metric.widening, FORWARD_WIDENING) if p.ordered else metric.widening
 
 
 def _loss_interval(metric: Metric, p: Predictions, found: Spread) -> tuple[float, float]:
