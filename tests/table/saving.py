@@ -143,6 +143,6 @@ WAYS = {
     "chinese dates": (text(cells(date=lambda day: f"{day.year}年{day.month}月{day.day}日")), None),
     **{
         f"{spelling} for missing": (text(cells(missing=spelling)), "missing-spellings")
-        for spelling in ("NA", "N/A", "None", "null", "?", "-", "#N/A", "无")
+        for spelling in ("NA", "NaN", "N/A", "None", "null", "?", "-", "#N/A", "无")
     },
 }

@@ -222,3 +222,8 @@ def test_a_date_order_holds_from_chunk_to_chunk(new, small_chunks):
     }
     with pytest.raises(InputError, match="'13/02/2024' in 'x', row 302, is written another way"):
         new(["12/25/2024"], [*["01/02/2024"] * 300, "13/02/2024"])
+
+
+def test_a_list_in_another_column_is_not_a_decimal_comma(tmp_path):
+    schema = read(pd.DataFrame({"x": [0.5, 2000]})).schema
+    assert values(conform(saved(tmp_path, 'tags,x\n"1,2",1.234\n'), schema)) == [1.234]

@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.messages import say
-from foldwise.table.cells import Distinct, Texts, text_array, trimmed
+from foldwise.table.cells import LARGEST_EXACT_WHOLE, Distinct, Texts, text_array, trimmed
 from foldwise.table.layout import Row, is_word
 from foldwise.table.notes import Notes, shorten
-from foldwise.table.numbers import parse_number
-from foldwise.table.readings import Readings
-from foldwise.table.spelling import MISSING, fold
+from foldwise.table.numbers import parse_number, plain_numbers
+from foldwise.table.readings import UNREADABLE, Readings
+from foldwise.table.spelling import MISSING, fold, half_width
 
 MOST_ROWS_BELOW = 20
 FEWEST_ROWS_SUMMED = 2
@@ -28,7 +28,8 @@ _TOTAL = re.compile(r"(?:(?:grand|sub)?totals?|totale|gesamt|summe|[合总小共
 # These are also everyday labels, so the row's numbers must bear them out.
 _SUMMARY = re.compile(r"(?:sum|all|mean|average|avg|平均值?|均值|全部):?")
 _FOOTNOTE = re.compile(
-    r"(?:sources?|notes?|注|备注|说明|(?:数据|资料)?来源|制表人?):|[*#©]|```|\(\d+rows?\w*\)"
+    r"(?:sources?|notes?|注|备注|说明|(?:数据|资料)?来源|制表人?) ?:|[*#©] |```|\(\d+ rows?[ \w]*\)",
+    re.IGNORECASE,
 )
 
 
@@ -124,7 +125,7 @@ def _without_end(grid: Grid, keep_gaps: bool, notes: Notes) -> Grid:
         index, above = filled[count - 1], filled[: count - 1]
         row = grid.row(index)
         text = shorten(" ".join(filter(None, row)))
-        if _is_footnote(grid, row, filled[max(0, count - MOST_ROWS_BELOW) : count]):
+        if _is_footnote(grid, row, filled[:count]):
             notes.add(say("table.footnote", row=str(grid.rows[index]), text=text))
         elif _is_totals(grid, row, above):
             notes.add(say("table.totals-row", row=str(grid.rows[index]), text=text))
@@ -140,16 +141,17 @@ def _is_lone_words(row: Row) -> bool:
     return len(row) > 1 and row.count("") == len(row) - 1 and is_word(max(row))
 
 
-def _is_footnote(grid: Grid, row: Row, last: np.ndarray) -> bool:
-    """Words alone in a row, which begin like a footnote or stand apart from the table."""
-    if not _is_lone_words(row):
+def _is_footnote(grid: Grid, row: Row, filled: np.ndarray) -> bool:
+    """Words alone in a row, unlike the table's first, which begin like a footnote or stand apart."""
+    if not _is_lone_words(row) or _is_lone_words(grid.row(filled[0])):
         return False
-    if _FOOTNOTE.match(fold(max(row))):
+    if _FOOTNOTE.match(half_width(max(row))):
         return True
-    for below, above in zip(last[:0:-1], last[-2::-1], strict=True):
-        if grid.rows[below] - grid.rows[above] > 1:
+    steps = np.diff(grid.rows[filled])
+    for back in range(1, min(len(filled), MOST_ROWS_BELOW)):
+        if steps[-back] > steps[0]:
             return True
-        if not _is_lone_words(grid.row(above)):
+        if not _is_lone_words(grid.row(filled[-back - 1])):
             break
     return False
 
@@ -163,23 +165,29 @@ def _is_totals(grid: Grid, row: Row, above: np.ndarray) -> bool:
     if _TOTAL.fullmatch(label):
         is_level = pc.any(pc.equal(grid.columns[first].take(above), row[first])).as_py()
         return not is_level and not any(is_word(row[position]) for position in rest)
-    if _SUMMARY.fullmatch(label):
-        return all(_sums_up(grid, row, position, above, or_mean=True) for position in rest)
-    is_unlabelled = len(above) >= FEWEST_ROWS_SUMMED_UNLABELLED and not row[0]
-    return is_unlabelled and all(_sums_up(grid, row, position, above, or_mean=False) for position in filled)
+    is_labelled = bool(_SUMMARY.fullmatch(label))
+    if not is_labelled and (len(above) < FEWEST_ROWS_SUMMED_UNLABELLED or is_word(row[first])):
+        return False
+    summed = rest if is_labelled else filled
+    return all(
+        _sums_up(row[position], grid.columns[position].take(above), or_mean=is_labelled)
+        for position in summed
+    ) and sum(bool(row[position].strip("0.,")) for position in summed) >= (1 if is_labelled else 2)
 
 
-def _sums_up(grid: Grid, row: Row, position: int, above: np.ndarray, or_mean: bool) -> bool:
-    if is_word(row[position]):
+def _sums_up(text: str, cells: Texts, or_mean: bool) -> bool:
+    written = parse_number(text)
+    if written is UNREADABLE:
         return False
-    readings = Readings(Distinct(grid.columns[position].take(above), above), parse_number)
-    other = bool(readings.shows_other)
-    values = readings.distinct.spread(readings.by_spelling(other), np.nan)
-    values = values[np.isfinite(values)]
-    if np.count_nonzero(values) < FEWEST_ROWS_SUMMED or np.ptp(values) == 0:
-        return False
-    summaries = (values.sum(), values.mean()) if or_mean else (values.sum(),)
-    written = parse_number(row[position])
-    return any(
-        math.isclose(written.other if other else written.usual, each, rel_tol=ROUNDING) for each in summaries
-    )
+    if plain := plain_numbers(cells, decimal_comma=False):
+        value, values = written.usual, plain.values
+    else:
+        readings = Readings(Distinct(cells, np.arange(len(cells))), parse_number)
+        other = bool(readings.shows_other)
+        value = written.other if other else written.usual
+        values = readings.distinct.spread(readings.by_spelling(other), np.nan)
+    values = values[np.abs(values) < LARGEST_EXACT_WHOLE]
+    if np.count_nonzero(values) < FEWEST_ROWS_SUMMED:
+        return value == 0 and not values.any()
+    summaries = (values.sum(), values.mean()) if or_mean and np.ptp(values) else (values.sum(),)
+    return any(math.isclose(value, summary, rel_tol=ROUNDING) for summary in summaries)

@@ -2,7 +2,6 @@
 
 import datetime
 import math
-import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -69,7 +68,8 @@ def sorting_order(texts: pa.Array) -> np.ndarray:
     """For a million identifiers it is several times quicker to sort eight bytes of each as one integer."""
     if len(texts) < FEWEST_SORTED_BY_PREFIX:
         return pc.array_sort_indices(texts).to_numpy()
-    shared = len(os.path.commonprefix([end.encode() for end in pc.min_max(texts).as_py().values()]))
+    first, last = (end.encode() for end in pc.min_max(texts).as_py().values())
+    shared = next((place for place, byte in enumerate(first) if byte != last[place]), len(first))
     filled = pc.binary_join_element_wise(
         texts.cast(pa.large_binary()), *(pa.scalar(end, pa.large_binary()) for end in (bytes(8), b""))
     )

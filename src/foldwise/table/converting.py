@@ -53,20 +53,18 @@ class Converter:
     def _numbers(self, column: ColumnType, cells: Cells, rows: np.ndarray) -> np.ndarray:
         if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
             return self._in_training_unit(column, cells, False)
-        comma = self._sure_decimal_comma(column)
-        if comma is not None and is_text(cells) and (plain := plain_numbers(cells, comma)):
+        # Where nothing else suggests a decimal comma, another column's 1,2 is more likely a list.
+        is_usual = column.decimal == "." and not self.source.has_semicolons
+        shown = None if is_usual else self.source.decimal_comma
+        expected = self._conventions.get(column.name, False if is_usual else shown)
+        if is_text(cells) and (plain := plain_numbers(cells, expected)):
             note_missing(column.name, plain.missing, self.notes)
             return self._in_training_unit(column, plain.values, False)
         readings = self._readings(column, Distinct(cells, rows), with_unit(_parse_known_number, column.unit))
-        comma = bool(self._convention(column, readings, self.source.decimal_comma, self._guess_decimal_comma))
+        comma = bool(self._convention(column, readings, shown, self._guess_decimal_comma))
         note_number_spellings(column.name, readings, comma, column.unit, self.notes)
         values = readings.distinct.spread(readings.by_spelling(comma), np.nan)
         return self._in_training_unit(column, values, "%" in readings.marks)
-
-    def _sure_decimal_comma(self, column: ColumnType) -> bool | None:
-        comma = self._conventions.get(column.name, self.source.decimal_comma)
-        is_usual = column.decimal == "." and not self.source.has_semicolons
-        return False if comma is None and is_usual else comma
 
     def _guess_decimal_comma(self, column: ColumnType, readings: Readings) -> bool:
         """The training table's mark, unless only the other gives numbers of the size seen in training."""

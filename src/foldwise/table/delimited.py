@@ -40,7 +40,7 @@ class Delimited(Sheet):
         self.encoding = request.encoding or detect_encoding(path)
         with open_text(path, self.encoding) as file:
             lines = _top_lines(file)
-        if not "".join(lines).strip():
+        if not DECLARATION.sub("", "".join(lines), 1).strip():
             raise InputError("table.empty-file", path=str(path))
         self.separator = find_separator(lines, not (request.no_header or request.header_optional))
         self.has_semicolons = self.separator == ";"

@@ -22,7 +22,7 @@ from foldwise.table.numbers import (
 from foldwise.table.readings import UNREADABLE, Parser, Readings
 from foldwise.table.schema import ColumnType
 from foldwise.table.source import Source
-from foldwise.table.spelling import MISSING
+from foldwise.table.spelling import ALWAYS_MISSING, MISSING
 
 SAMPLED_SPELLINGS = 50
 FEWEST_READABLE_SAMPLED = 0.2
@@ -60,10 +60,9 @@ class Inference:
         return self._from_text(name, cells)
 
     def _from_text(self, name: str, cells: Texts) -> Typed | Distinct:
-        comma = bool(self.source.decimal_comma)
-        may_be_grouped = self.source.has_semicolons and self.source.decimal_comma is None
-        if not may_be_grouped and (plain := plain_numbers(cells, comma)):
-            if plain.missing and np.isnan(plain.values).all():
+        comma = self.source.decimal_comma if self.source.has_semicolons else bool(self.source.decimal_comma)
+        if plain := plain_numbers(cells, comma):
+            if set(plain.missing) - ALWAYS_MISSING and np.isnan(plain.values).all():
                 return Distinct(cells, self.rows)
             if self._are_codes(name, cells, plain.values):
                 return Distinct(cells, self.rows)

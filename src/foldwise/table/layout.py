@@ -101,9 +101,21 @@ def _header_row(rows: Sequence[Row]) -> int:
             continue
         is_wider = all(_named(rows[index]) > _named(row) for row in rows[first:index])
         after_gap = not any(rows[index - 1]) and any(rows[index + 1])
-        if is_wider or (after_gap and rows[index] != rows[best] and not _names_values(rows, best)):
+        after_remark = (
+            index == best + 1 and _is_remark(rows[best]) and _named(rows[index]) >= _named(rows[best])
+        )
+        if (
+            is_wider
+            or after_remark
+            or (after_gap and rows[index] != rows[best] and not _names_values(rows, best))
+        ):
             best = index
     return best
+
+
+def _is_remark(row: Row) -> bool:
+    """Such as `# made by hand, in May` or `Sales, 2024`, which a comma has cut to the table's width."""
+    return row[0].startswith("# ") or (is_word(row[0]) and len(row) == 2 and is_value(row[1]))
 
 
 def _named(row: Row) -> int:
@@ -135,7 +147,7 @@ def _recurs(row: Row, below: Sequence[Row], columns: Sequence[int]) -> int:
 
 def _is_units_row(rows: Sequence[Row], index: int) -> bool:
     row = rows[index][:COLUMNS_LOOKED_AT] if index < len(rows) else []
-    if not any(row) or any(map(is_value, row)):
+    if not any(row) or any(is_value(text) or text[:1].isdigit() for text in row):
         return False
     below = rows[index + 1 :]
     words = [column for column, text in enumerate(row) if is_word(text)]

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -75,17 +76,23 @@ def shared_unit(texts: Sequence[str]) -> str:
     return next(iter(units)) if len(units) == 1 and units.total() >= UNIT_SHARE * len(texts) else ""
 
 
-def plain_numbers(cells: Texts, decimal_comma: bool) -> Plain | None:
-    return cast_plain(cells, _cast_with_comma if decimal_comma else _cast)
+def plain_numbers(cells: Texts, decimal_comma: bool | None) -> Plain | None:
+    """While the decimal mark is not known, only numbers without any mark are plain."""
+    plain = cast_plain(cells, partial(_cast, decimal_comma=decimal_comma))
+    if plain and not plain.missing and np.count_nonzero(gaps := np.isnan(plain.values)) > cells.null_count:
+        spellings = cells.filter(gaps).drop_null().unique().to_pylist()  # The cast reads NaN by itself.
+        return Plain(plain.values, [text.strip() for text in spellings if text.strip()])
+    return plain
 
 
-def _cast(cells: Texts) -> Texts:
+def _cast(cells: Texts, decimal_comma: bool | None) -> Texts:
+    if decimal_comma is not False:
+        cells = pc.replace_substring(
+            cells, ".", "_"
+        )  # A point could be either mark, so it must fail the cast.
+    if decimal_comma:
+        cells = pc.replace_substring(cells, ",", ".")
     return cells.cast(pa.float64())
-
-
-def _cast_with_comma(cells: Texts) -> Texts:
-    # A point could be either mark here, so it is made to fail the cast.
-    return _cast(pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", "."))
 
 
 def note_number_spellings(

@@ -6,7 +6,7 @@ import unicodedata
 ALWAYS_MISSING = frozenset(
     {"", "?", "？", "N/A", "n/a", "N/a", "NaN", "nan", "NAN", "NaT", "<NA>", "NULL", "null", "Null", "\\N"}
     | {"#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
-    | {"(null)", "(blank)", "(空白)", "缺失"}
+    | {"(null)", "(blank)", "(空白)", "缺失", "0000-00-00", "0000-00-00 00:00:00"}
 )
 # Among numbers and dates these mean no value. Among labels they can be real: NA is also North America.
 SOMETIMES_MISSING = frozenset(

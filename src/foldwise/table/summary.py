@@ -60,7 +60,9 @@ def _summary(column: ColumnType, series: pd.Series) -> ColumnSummary:
         return ColumnSummary(*counts, _mean(np.asarray(values)), column.low, column.high)
     if column.kind == "date":
         has_times = (values != values.normalize()).any()
-        low, high = ((end if has_times else end.date()).isoformat() for end in (values.min(), values.max()))
+        low, high = (end.isoformat() for end in (values.min(), values.max()))
+        if not has_times:
+            low, high = low.partition("T")[0], high.partition("T")[0]
         return ColumnSummary(*counts, low=low, high=high)
     if column.kind == "text":
         return ColumnSummary(*counts, examples=(values[0],))
