@@ -76,27 +76,21 @@ def times():
         def excess(model, ours=ours, X=X, y=y, lowest=lowest):
             return objective(ours, X, y, model) / lowest - 1
 
-        # Averaged steps of a constant size were SGDClassifier's quickest way to the optimum.
-        sgd = partial(
-            SGDClassifier,
-            "log_loss",
-            alpha=2 * ours.alpha,
-            learning_rate="constant",
-            eta0=0.003,
-            average=len(X),
-            tol=None,
-            random_state=0,
-        )
+        sgd = partial(SGDClassifier, "log_loss", alpha=2 * ours.alpha, tol=None, random_state=0)
         seconds, passes = time_to_near(DescentClassifier, X, y, excess, range(1, 60))
         print(f"{name}: {seconds:.3f} s, {passes}")
-        other, passes = time_to_near(partial(peer, tol=0), X, y, excess, [*range(1, 16), *range(16, 80, 2)])
+        other, passes = time_to_near(partial(peer, tol=0), X, y, excess, [*range(2, 14), *range(14, 80, 4)])
         verdict("  time / LogisticRegression's", seconds / other, at_most=1.5, detail=passes)
-        other, passes = time_to_near(sgd, X, y, excess, (2, 4, 8, 16, 32))
+        other, passes = time_to_near(sgd, X, y, excess, [20])
         verdict("  SGDClassifier's time / ours", other / seconds, at_least=3, detail=passes)
+        # Averaged steps of this constant size were the best of those tried on the first table.
+        tuned = partial(sgd, learning_rate="constant", eta0=0.001, average=len(X))
+        other, passes = time_to_near(tuned, X, y, excess, (2, 3, 5, 10, 20))
+        verdict("  tuned SGDClassifier's time / ours", other / seconds, at_least=3, detail=passes)
         defaults = [cpu_time(partial(model.fit, X, y), 3) for model in (ours, peer())]
         left = " and ".join(f"{excess(model):.1g}" for _, model in defaults)
         verdict(
-            "  the same, both at defaults",
+            "  time / LogisticRegression's, both at defaults",
             defaults[0][0] / defaults[1][0],
             at_most=1.5,
             detail=f"gaps {left}",

@@ -59,7 +59,9 @@ def lowest_objective(model, X, y):
     )
     constraint = {"type": "ineq", "fun": lambda point: limits @ point, "jac": lambda point: limits}
     point = np.concatenate([1e-3 * scale / scale.max(), np.zeros(outputs), np.ones(bounded.shape[1])])
-    for _ in range(3):  # A fresh start of its curvature estimate gets SLSQP the last digits.
+    before = np.inf
+    while value(point)[0] < before * (1 - 1e-12):  # Restarting gets SLSQP the last digits.
+        before = value(point)[0]
         options = {"ftol": 1e-16, "maxiter": 2000}
         constraints = [constraint] if bounded.size else []
         point = minimize(value, point, jac=True, method="SLSQP", constraints=constraints, options=options).x

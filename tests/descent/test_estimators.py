@@ -221,3 +221,16 @@ def test_values_too_large_to_square_are_refused(column, target):
     X, y = table()
     with pytest.raises(InputError, match="too large"):
         DescentRegressor().fit(X * column, y * target)
+
+
+@pytest.mark.parametrize("oddity", ["none", "rare column", "rare difference"])
+def test_rows_that_a_sample_would_miss_still_count(oddity):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30_000, 3))
+    rare = np.arange(len(X)) % 300 == 1
+    X[:, 2] = {"none": X[:, 2], "rare column": rare, "rare difference": X[:, 1] + rare}[oddity]
+    y = (X[:, 0] + 3 * rare + rng.logistic(size=len(X)) > 0).astype(int)
+    ours = DescentClassifier().fit(X, y)
+    peer = logistic(2e-4 * len(X), solver="newton-cholesky", tol=1e-10).fit(X, y)
+    assert objective(ours, X, y) == pytest.approx(objective(ours, X, y, peer), rel=1e-7)
+    assert ours.n_iter_ < 50

@@ -13,9 +13,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldwise.descent.columns import Matrix
+from foldwise.descent.forms import pose
 from foldwise.descent.holdout import hold_out
 from foldwise.descent.losses import Loss, SquaredError, likeliest, log_loss, probabilities
-from foldwise.descent.problem import pose
 from foldwise.descent.settings import Recipe, Status
 from foldwise.descent.streaming import ONLY, USUAL_BATCH_SIZE, Stream
 from foldwise.descent.training import MiniBatchTraining, Training

@@ -1,22 +1,14 @@
 """The mean loss of many linear models on one table, and its gradient, in one pass over the rows."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 
 from foldwise.descent.columns import Columns, Matrix, row_blocks
-from foldwise.descent.losses import Loss, SquaredError
+from foldwise.descent.losses import Loss
 
 # A column whose mean is this many spreads from zero would lose digits, so a centred copy is used.
 FAR_FROM_ZERO = 1e3
-# Past this width a Gram matrix costs more than the passes over the rows that it saves.
-MOST_GRAM_COLUMNS = 1000
 POWER_STEPS = 8
-# Between columns whose spreads differ by more than this, rounding hides the principal axes.
-MOST_SCALE_RATIO = 1e6
-# Along an axis the variance counts as at least this share of what unrelated columns would give.
-FLATTEST_AXIS = 1e-10
 
 
 class Problem:
@@ -92,96 +84,6 @@ class Problem:
             by_intercept += slopes.sum(axis=2, keepdims=True)
         by_weight = (by_coef.reshape(coef.shape) - by_intercept * centre) * gain
         return loss, np.concatenate([by_weight, by_intercept], axis=2)
-
-
-class GramProblem(Problem):
-    """Squared error needs only each fold's products of columns, so that a step reads no rows at all."""
-
-    def evaluate(self, weights: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        loss, gradient = np.empty(len(weights)), np.empty_like(weights)
-        for fold in set(folds.tolist()):
-            mean, gram = self._products[fold]
-            members = folds == fold
-            # With −1 as the target's weight, the mean squared residual is w′Gw plus the intercept's error².
-            residual = weights[members, 0]
-            offset = residual[:, -1] - mean
-            residual[:, -1] = -1.0
-            slopes = residual @ gram
-            loss[members] = np.maximum(np.vecdot(slopes, residual), 0.0) + offset**2
-            slopes[:, -1] = offset
-            gradient[members, 0] = 2 * slopes
-        return loss, gradient
-
-    @cached_property
-    def _products(self) -> list[tuple[float, np.ndarray]]:
-        """For each fold the target's mean, and the Gram matrix of standardised columns and centred target."""
-        products = []
-        for shares, centre, gain in zip(self.shares, self._centre, self._gain, strict=True):
-            mean = self.loss.best_constant(self.targets, shares)[0][0]
-            gram = np.zeros((self.X.shape[1] + 1,) * 2)
-            for rows in row_blocks(*self.X.shape):
-                block = np.column_stack([self.X[rows] - centre, self.targets[rows] - mean])
-                block *= np.sqrt(shares[rows, None])
-                gram += block.T @ block
-            gains = np.append(gain, 1.0)
-            products.append((mean, gram * gains * gains[:, None]))
-        return products
-
-
-class RotatedProblem(Problem):
-    """Weights along the columns' principal axes, where correlated columns make no narrow valley.
-
-    A rotation leaves the norm of order 2 as it is, so for that order the minimum is the same.
-    """
-
-    def __init__(
-        self,
-        X: Matrix,
-        targets: np.ndarray,
-        shares: np.ndarray,
-        loss: Loss,
-        columns: Columns,
-        scaled: bool = False,
-    ) -> None:
-        super().__init__(X, targets, shares, loss, columns, scaled)
-        assert self.columns.covariance is not None
-        self.scale = self.scale.copy()
-        self._to_columns = np.tile(np.eye(X.shape[1] + 1), (len(shares), 1, 1))
-        for fold, covariance in enumerate(self.columns.covariance):
-            kept = self.columns.varies[fold].nonzero()[0]
-            scale, pairs = self.scale[fold, kept], np.ix_(kept, kept)
-            if len(kept) and scale.max() <= MOST_SCALE_RATIO * scale.min():
-                unit = columns.scale[fold, kept] / scale
-                spread = covariance[pairs] / np.outer(unit, unit)
-                axes = np.linalg.eigh(spread)[1]
-                variance = (axes * (spread @ axes)).sum(axis=0)
-                self.scale[fold, kept] = np.sqrt(np.maximum(variance, FLATTEST_AXIS * scale**2 @ axes**2))
-                self._to_columns[fold][pairs] = (scale[:, None] * axes / self.scale[fold, kept]).T
-
-    def to_raw(self, weights: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return super().to_raw(_times(weights, self._to_columns, folds), folds)
-
-    def evaluate(self, weights: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        loss, gradient = super().evaluate(_times(weights, self._to_columns, folds), folds)
-        return loss, _times(gradient, self._to_columns.mT, folds)
-
-
-def pose(
-    X: Matrix, targets: np.ndarray, shares: np.ndarray, loss: Loss, may_rotate: bool, scaled: bool = False
-) -> Problem:
-    """The form of the problem that is quickest to descend."""
-    form = Problem
-    if not sparse.issparse(X) and X.shape[1] <= min(X.shape[0], MOST_GRAM_COLUMNS):
-        form = GramProblem if isinstance(loss, SquaredError) else RotatedProblem if may_rotate else Problem
-    return form(X, targets, shares, loss, Columns.measure(X, shares, in_pairs=form is RotatedProblem), scaled)
-
-
-def _times(weights: np.ndarray, matrices: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    """Each model's weights times its own fold's matrix."""
-    product = np.empty_like(weights)
-    for fold in set(folds.tolist()):
-        product[folds == fold] = weights[folds == fold] @ matrices[fold]
-    return product
 
 
 def _shifted(X: Matrix, shift: np.ndarray) -> Matrix:

@@ -12,6 +12,8 @@ from foldwise.diagnosis.verdict import STANDARD_ERRORS
 WANTED_PRECISION = 0.005
 WIDEST_WINDOW = 0.15
 LAST_STRETCH = 0.2
+# Even a smooth curve wanders, so a rise counts only if it lasts for this share of the steps.
+LASTING = 0.1
 # A loss under this share of its first value, or a score this near to perfect, is as good as perfect.
 NEGLIGIBLE_LOSS = 1e-5
 NEGLIGIBLE_SHORTFALL = 0.02
@@ -72,8 +74,11 @@ class Trend:
     @cached_property
     def smooth(self) -> np.ndarray:
         """The mean level of each run of `window` points."""
+        return self._averaged(self.window)
+
+    def _averaged(self, width: int) -> np.ndarray:
         totals = np.r_[0.0, np.cumsum(self.steady - self.steady[-1])]
-        return self.steady[-1] + (totals[self.window :] - totals[: -self.window]) / self.window
+        return self.steady[-1] + (totals[width:] - totals[:-width]) / width
 
     @property
     def noise(self) -> float:
@@ -88,8 +93,10 @@ class Trend:
 
     def rise_from_best(self) -> tuple[float, float]:
         """How far the end is above the best, and the noise. The best of many stretches is partly luck."""
-        luck = np.sqrt(2 * np.log(len(self.levels) / self.window)) * self.scatter / np.sqrt(self.window)
-        return float(self.smooth[-1] - self.smooth.min()), float(self.noise + luck / 2)
+        width = max(self.window, int(LASTING * len(self.levels)))
+        levels, error = self._averaged(width), self.scatter / np.sqrt(width)
+        luck = np.sqrt(np.log(len(self.levels) / width) / 2)
+        return float(levels[-1] - levels.min()), float(error * (STANDARD_ERRORS * np.sqrt(2) + luck))
 
     def rise_since(self, step: float) -> float:
         start = np.searchsorted(self.steps, step) - self.window // 2
@@ -107,7 +114,8 @@ class Trend:
     def last_fall(self) -> tuple[float, float]:
         """How far it fell over the last fifth of the steps, by a straight line, and the noise."""
         span = LAST_STRETCH * (self.steps[-1] - self.steps[0])
-        count = int(np.count_nonzero(self.steps >= self.steps[-1] - span)) + self.window
+        count = int(np.count_nonzero(self.steps >= self.steps[-1] - span)) + self.window - 1
+        count = max(count, 2)
         across = (self.steps[-count:] - self.steps[-count:].mean()) / span
         fall = -(across @ (self.steady[-count:] - self.steady[-1])) / (across @ across)
         return float(fall), float(STANDARD_ERRORS * self.scatter / np.sqrt(across @ across))

@@ -1,7 +1,7 @@
 """Gradient descent: folds, penalties and step sizes are rows of one weight matrix.
 
-Each model takes the steps that its estimator would take alone, so the two differ by rounding at most,
-magnified no further than the estimator's `tol` allows.
+Each model is trained by its estimator's own code. It reaches the same minimum, to the estimator's `tol`; with
+a fixed step size it takes the very same steps.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,8 +12,8 @@ import numpy as np
 
 from foldwise.descent.columns import Columns
 from foldwise.descent.estimators import DescentClassifier, DescentRegressor, warn_if_unfinished
+from foldwise.descent.forms import pose
 from foldwise.descent.losses import Loss, SquaredError, log_loss
-from foldwise.descent.problem import pose
 from foldwise.descent.settings import Recipe
 from foldwise.descent.training import Training
 from foldwise.engine.data import Split
@@ -130,8 +130,8 @@ def _train(
         for fold, point, status, is_steady in zip(
             folds, points, training.status, training.always_fell, strict=True
         ):
-            # Steps that go up and down magnify rounding, so where such a fit is cut short only it can tell.
-            if status == "converged" or is_steady:
+            # Cut short, a fit is the estimator's own only if its steps were prescribed and never unstable.
+            if status == "converged" or (is_steady and recipes[point].learning_rate is not None):
                 warn_if_unfinished(status, recipes[point])
             else:
                 declined[fold][int(point)] = say("descent.unsteady")
