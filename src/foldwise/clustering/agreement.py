@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from scipy.special import entr
 
+from foldwise.clustering.chance import stream
 from foldwise.clustering.rules import NOISE
 from foldwise.metrics import Estimate
 
@@ -68,7 +69,7 @@ def agreement(source: str, labels: np.ndarray, groups: np.ndarray, k: int, seed:
     """`labels` are the labelled rows' labels as text, and `groups` the same rows' groups."""
     codes, names = pd.factorize(labels, sort=True)
     counts = cross_table(codes, groups, k)
-    random = np.random.default_rng(seed)
+    random = stream("labels", seed)
     values = np.array(_measures(counts))
     open_cells = np.broadcast_to(np.arange(k + 1) < k, counts.shape)
     smoothed = (counts + UNSEEN_ROWS * open_cells / open_cells.sum()).ravel()
@@ -79,6 +80,8 @@ def agreement(source: str, labels: np.ndarray, groups: np.ndarray, k: int, seed:
     low, high = np.quantile(drawn, [0.025, 0.975], axis=0)
     low, high = np.clip(low - 2.5 * inflation, [0, 0, -1], values), np.maximum(high - inflation, values)
     chance = np.mean([_measures(_shuffled(counts, random)) for _ in range(DRAWS // 4)], axis=0)
+    # With fewer labels than cells, most of NMI's inflation is out of the resampling's sight.
+    low[1] = np.clip((values[1] - 2 * drawn[:, 1].std() - chance[1]) / max(1 - chance[1], 1e-9), 0, low[1])
     return Agreement(
         source=source,
         rows=len(labels),

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from sklearn.metrics import euclidean_distances
 
+from foldwise.clustering.chance import stream
+
 NEIGHBOURS = 10
 
 
@@ -43,7 +45,7 @@ class Cloud:
         if not len(self.steps):
             return self.points
         spreads, axes = np.linalg.eigh(self.blur)
-        noise = np.random.default_rng(0).normal(size=self.points.shape)
+        noise = stream("blur").normal(size=self.points.shape)
         return self.points + noise * np.sqrt(np.abs(spreads)) @ axes.T
 
     @cached_property

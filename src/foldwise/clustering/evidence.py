@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from foldwise.clustering.chance import stream
 from foldwise.clustering.cloud import Cloud
 from foldwise.clustering.methods import Partition
 from foldwise.clustering.rules import NOISE
@@ -28,17 +29,17 @@ class Resample:
 
 
 def _draws(rows: int, seed: int) -> list[np.ndarray]:
-    random = np.random.default_rng([seed, 1])
+    random = stream("resamples", seed)
     size = max(2, round(RESAMPLE_SHARE * rows))
     return [np.sort(random.choice(rows, size, replace=False)) for _ in range(RESAMPLES)]
 
 
 class TableEvidence:
-    # How far above every reference's the strongest boundary must be, and the least score and stability.
+    # Real groups need all four. The strongest boundary must pass every reference's by the margin.
     margin = 1.1
     least_strength = 3.2
     least_score = 0.3
-    least_stability = 0.5
+    least_stability = 0.4
 
     def __init__(self, cloud: Cloud, seed: int) -> None:
         self.cloud, self.seed = cloud, seed
@@ -47,6 +48,10 @@ class TableEvidence:
     def separation(self, partition: Partition) -> Separation:
         return self._surveyor.separation(partition.labels, curved=partition.method == "density")
 
+    def close_to(self, score: float) -> float:
+        """The least score of a close second: less than half a boundary behind."""
+        return max(0.6 * score, score - 0.5)
+
     def resamples(self) -> Iterator[Resample]:
         return (
             Resample(self.cloud.take(rows), self.cloud.points) for rows in _draws(len(self.cloud), self.seed)
@@ -54,7 +59,7 @@ class TableEvidence:
 
     def references(self) -> Iterator["TableEvidence"]:
         """Single clouds of the same size and covariance, by turns Gaussian and even."""
-        random = np.random.default_rng([self.seed, 2])
+        random = stream("references", self.seed)
         points = self.cloud.points
         spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False) / np.sqrt(len(points))
         size = len(points), len(spreads)
@@ -64,7 +69,7 @@ class TableEvidence:
 
 
 class TextEvidence:
-    """Topics shade into each other with no valleys between, so they are judged on the graph of alike texts."""
+    """Topics shade into each other with no valleys between, so the graph of alike texts judges them."""
 
     margin = 1.2
     least_strength = 0.1
@@ -87,6 +92,9 @@ class TextEvidence:
         modularity = float(within - by_chance)
         return Separation(modularity, modularity, modularity, 1.0)
 
+    def close_to(self, score: float) -> float:
+        return 0.85 * score
+
     def resamples(self) -> Iterator[Resample]:
         return iter(self._resamples)
 
@@ -99,7 +107,7 @@ class TextEvidence:
 
     def references(self) -> Iterator["TextEvidence"]:
         """The same terms, dealt at random to texts of the same lengths."""
-        random = np.random.default_rng([self.seed, 2])
+        random = stream("references", self.seed)
         entries = self.matrix.tocoo()
         for _ in range(REFERENCE_TEXTS):
             dealt = sparse.csr_matrix(

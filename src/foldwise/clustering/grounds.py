@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from foldwise.clustering.chance import stream
 from foldwise.clustering.evidence import Evidence, TableEvidence, TextEvidence
 from foldwise.clustering.space import TableSpace, lay_out
 from foldwise.clustering.topics import MOST_TERMS, TextSpace, is_telling
@@ -32,7 +33,7 @@ class Grounds:
 def sample(rows: np.ndarray, most: int, seed: int) -> np.ndarray:
     if len(rows) <= most:
         return rows
-    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+    return np.sort(stream("sample", seed).choice(rows, most, replace=False))
 
 
 def choose_grounds(frame: pd.DataFrame, texts: list[str], seed: int) -> Grounds:
@@ -57,9 +58,13 @@ def _usual_terms(texts: pd.Series) -> float:
 
 
 def table_grounds(frame: pd.DataFrame, seed: int) -> Grounds:
-    filled = np.flatnonzero(frame.notna().any(axis=1))
+    cells = frame.notna().to_numpy().sum(axis=1)
+    filled = np.flatnonzero(cells)
     if len(filled) < LEAST_ROWS:
         raise InputError("cluster.too-few-rows", rows=len(filled), least=LEAST_ROWS)
+    # Rows that are half blank would mostly show how their blanks were filled in.
+    if len(full := np.flatnonzero(cells > cells.max() / 2)) >= max(LEAST_DISTINCT, len(filled) / 5):
+        filled = full
     rows = frame.iloc[sample(filled, SEARCH_ROWS, seed)]
     # A row that was entered three times is not three rows of evidence.
     if (copies := find_copies(rows)) is not None and copies.max() >= LEAST_DISTINCT:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from foldwise.clustering.chance import stream
 from foldwise.messages import InputError
 from foldwise.table import Table, write_csv
 
@@ -15,6 +16,7 @@ MOST_OFFERED_COLUMNS = 50
 MOST_LABELS = 300
 # Spreadsheets round numbers when they save.
 ROUNDING = 0.01
+LEAST_MATCHING = 0.7
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def _differ(offered: pd.DataFrame, now: pd.DataFrame) -> bool:
             matches.append(np.isclose(then[known], cells[known], rtol=ROUNDING).mean())
         elif then.dtype.kind == cells.dtype.kind == "O" and known.any():
             matches.append(np.mean(then[known] == cells[known]))
-    return bool(matches) and np.mean(np.array(matches) < 0.7) > 0.5
+    return bool(matches and np.mean(np.array(matches) < LEAST_MATCHING) > 0.5)
 
 
 def offer(frame: pd.DataFrame, labelled: Labels | None, seed: int) -> bytes:
@@ -82,7 +84,7 @@ def offer(frame: pd.DataFrame, labelled: Labels | None, seed: int) -> bytes:
     unlabelled = np.ones(len(frame), dtype=bool)
     if labelled is not None and len(labelled.rows) < len(frame):
         unlabelled[labelled.rows] = False
-    rows = np.random.default_rng([seed, 3]).permutation(np.flatnonzero(unlabelled))[:OFFERED_ROWS]
+    rows = stream("offer", seed).permutation(np.flatnonzero(unlabelled))[:OFFERED_ROWS]
     form = frame.iloc[rows, :MOST_OFFERED_COLUMNS]
     form = form.rename(columns=lambda name: f"{name} (table)" if name.casefold() in (ROW, LABEL) else name)
     form = pd.concat([pd.DataFrame({ROW: rows + 1, LABEL: np.nan}, index=form.index), form], axis=1)

@@ -15,11 +15,17 @@ from foldwise.clustering.separation import Surveyor
 
 KMEANS_STARTS = 3
 MIXTURE_PIECES = 24
+WHITENED_RANGE = 1e-3
+MOST_RESTARTED = 4
 MIXTURE_STEPS = 20
+# Steps cost more in more dimensions, where rows also settle sooner.
+MIXTURE_WORK = 200
 # Keeps a Gaussian from collapsing onto a few rows. The columns have variance 1.
 LEAST_VARIANCE = 1e-4
 DENSITY_NEIGHBOURS = 5
-DENSITY_LEVELS = 30
+# Sparse rings and curves hold together only from one row to the next.
+THIN_NEIGHBOURS, THIN_DIMENSIONS = 2, 3
+DENSITY_LEVELS = 40
 LEAST_DENSE_SHARE = 0.02
 MOST_ARCS = 16
 MOST_ARC_NOISE = 0.08
@@ -77,16 +83,9 @@ def hierarchical(cloud: Cloud, ks: Sequence[int], seed: int) -> Iterator[Partiti
 
 def density(cloud: Cloud, ks: Sequence[int], seed: int) -> Iterator[Partition]:
     """HDBSCAN's own choice and its tree cut at many levels; for each k, the one with the least noise."""
-    least = max(cloud.least_rows, round(LEAST_DENSE_SHARE * len(cloud)))
-    neighbours = min(DENSITY_NEIGHBOURS, least)
-    distances = cloud.distances.astype(np.float64)
-    np.fill_diagonal(distances, 0)
-    reach = np.partition(distances, neighbours - 1, axis=1)[:, neighbours - 1].copy()
-    lowest = max(float(np.median(reach)), distances.max() / 1000)
-    levels = np.geomspace(lowest, max(lowest, distances.max() / 2), DENSITY_LEVELS)
-    fitted = HDBSCAN(least, min_samples=neighbours, metric="precomputed", copy=False)
-    fitted.fit(np.maximum(distances, distances.T))
-    cuts = [fitted.labels_, *(fitted.dbscan_clustering(level, least) for level in levels)]
+    cuts = _density_cuts(cloud, DENSITY_NEIGHBOURS)
+    if cloud.points.shape[1] <= THIN_DIMENSIONS:
+        cuts += _density_cuts(cloud, THIN_NEIGHBOURS)
     best = {labels.max() + 1: labels for labels in sorted(cuts, key=lambda labels: (labels >= 0).sum())}
     # A thin ring falls into arcs before it parts from the next ring.
     well_covered = [k for k in best if 1 < k <= MOST_ARCS and np.mean(best[k] == NOISE) < MOST_ARC_NOISE]
@@ -98,28 +97,48 @@ def density(cloud: Cloud, ks: Sequence[int], seed: int) -> Iterator[Partition]:
             yield Partition("density", k, Nearest(cloud.points, best[k]), best[k])
 
 
+def _density_cuts(cloud: Cloud, neighbours: int) -> list[np.ndarray]:
+    least = max(cloud.least_rows, round(LEAST_DENSE_SHARE * len(cloud)))
+    neighbours = min(neighbours, least)
+    distances = np.maximum(cloud.distances, cloud.distances.T).astype(np.float64)
+    np.fill_diagonal(distances, 0)
+    reach = np.median(np.partition(distances, neighbours - 1, axis=1)[:, neighbours - 1])
+    lowest = max(float(reach), distances.max() / 1000, 1e-9)
+    levels = np.geomspace(lowest, max(lowest, distances.max() / 2), DENSITY_LEVELS)
+    fitted = HDBSCAN(least, min_samples=neighbours, metric="precomputed", copy=False).fit(distances)
+    return [fitted.labels_, *(fitted.dbscan_clustering(level, least) for level in levels)]
+
+
 def mixture(cloud: Cloud, ks: Sequence[int], seed: int) -> Iterator[Partition]:
     """Gaussians of any shape. Random starts often stick, so each k starts from small pieces, merged."""
     points = cloud.blurred  # Or the likeliest Gaussians are flat ones, each on one value of a column.
     pieces = min(max(min(MIXTURE_PIECES, len(cloud) // 10), max(ks)), len(cloud))
-    labels = fit_kmeans(points, pieces, seed).labels_
+    # Pieces cut in whitened columns tell apart flat groups that lie side by side.
+    axes, spreads, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    views = points, axes[:, spreads > WHITENED_RANGE * spreads[0]]
+    starts = (fit_kmeans(view, pieces, seed).labels_ for view in views)
+    labels = min(starts, key=lambda start: np.linalg.slogdet(_pooled(*_moments(points, start)[::2]))[1])
     labels = assign(fit_mixture(points, labels, shared_shape=True), points)
     for k, start in _merge_pieces(points, labels):
         if k in ks:
             too_few_rows = len(cloud) < 5 * k * points.shape[1]
-            rule = fit_mixture(points, start, shared_shape=too_few_rows)
+            rules = [fit_mixture(points, start, shared_shape=too_few_rows)]
+            if k <= MOST_RESTARTED:  # One early wrong merge decides much when so few groups are left.
+                start = fit_kmeans(points, k, seed, KMEANS_STARTS).labels_
+                rules.append(fit_mixture(points, start, shared_shape=too_few_rows))
+            rule = min(rules, key=lambda rule: rule.costs(points).min(axis=1).sum())
             yield Partition("mixture", k, rule, assign(rule, cloud.points))
 
 
 def fit_mixture(points: np.ndarray, start: np.ndarray, *, shared_shape: bool) -> Mixture:
-    counts, means, scatters = _moments(points, np.unique(start, return_inverse=True)[1])
+    counts, means, scatters = _moments(points, start)
     pooled = _pooled(counts, scatters)
     precisions = np.linalg.inv(pooled if shared_shape else _shrunk(counts, scatters, pooled))
     model = GaussianMixture(
         len(counts),
         covariance_type="tied" if shared_shape else "full",
         reg_covar=LEAST_VARIANCE,
-        max_iter=MIXTURE_STEPS,
+        max_iter=min(MIXTURE_STEPS, MIXTURE_WORK // points.shape[1]),
         tol=3e-3,
         init_params="random_from_data",
         weights_init=counts / counts.sum(),
@@ -135,12 +154,12 @@ def fit_mixture(points: np.ndarray, start: np.ndarray, *, shared_shape: bool) ->
 
 
 def _moments(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    groups = [points[labels == label] for label in range(labels.max() + 1)]
+    groups = [points[labels == label] for label in np.unique(labels)]
     means = np.array([group.mean(axis=0) for group in groups])
     scatters = np.array(
         [(group - mean).T @ (group - mean) for group, mean in zip(groups, means, strict=True)]
     )
-    return np.bincount(labels).astype(float), means, scatters
+    return np.array([len(group) for group in groups], dtype=float), means, scatters
 
 
 def _pooled(counts: np.ndarray, scatters: np.ndarray) -> np.ndarray:

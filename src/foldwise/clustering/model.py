@@ -24,7 +24,7 @@ class Model:
         """Each row's point, and whether the row has anything to be placed by."""
         points = self.space.place(frame)
         if isinstance(self.space, TextSpace):
-            return points, points.any(axis=1)
+            return points, np.count_nonzero(points, axis=1) > 0
         return points, frame[list(self.space.columns)].notna().any(axis=1).to_numpy()
 
     def groups_of(self, points: np.ndarray, placed: np.ndarray) -> np.ndarray:

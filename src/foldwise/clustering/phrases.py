@@ -47,19 +47,18 @@ def _phrases(text: str) -> set[Phrase]:
     }
 
 
-def _whole(counts: Counter[Phrase]) -> set[Phrase]:
+def _whole(counts: Counter[Phrase], openings: set[Phrase]) -> set[Phrase]:
     repeated = [phrase for phrase, count in counts.most_common() if count > 1]
     longer: dict[tuple[Phrase, int], list[int]] = {}
     for phrase in filter(_is_readable, repeated):
         for side, part in enumerate((phrase[1:], phrase[:-1])):
             longer.setdefault((part, side), []).append(counts[phrase])
-    pieces = {
-        part
-        for (part, _), found in longer.items()
-        # A pair of characters may be the tail of several names, as 斯坦 is.
-        if part
-        and sum(found[: 2 if len(part) == 2 and _is_unspaced(part) else 1]) >= PIECE_SHARE * counts[part]
-    }
+    pieces = set()
+    for (part, side), found in longer.items():
+        # A pair of characters that never opens a sentence may be the tail of many names, as 斯坦 is.
+        is_tail = side == 0 and len(part) == 2 and _is_unspaced(part) and part not in openings
+        if (sum(found) if is_tail else found[0]) >= PIECE_SHARE * counts[part]:
+            pieces.add(part)
     return {phrase for phrase in repeated if phrase not in pieces and _is_readable(phrase)}
 
 
@@ -85,7 +84,7 @@ def marking_phrases(texts: Sequence[str], groups: np.ndarray, k: int) -> list[tu
         phrases = _phrases(text)
         by_group[group].update(phrases)
         everywhere.update(phrases)
-    whole = _whole(everywhere)
+    whole = _whole(everywhere, {run[:2] for text in texts for run in _runs(text)})
     sizes = np.bincount(groups, minlength=k).tolist()
     found = []
     for counts, size in zip(by_group, sizes, strict=True):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import euclidean_distances
 
+from foldwise.clustering.chance import stream
 from foldwise.clustering.grounds import sample
 from foldwise.clustering.phrases import marking_phrases
 from foldwise.clustering.result import Example, Group, RowMap
@@ -41,10 +42,9 @@ def describe_groups(
     sizes = np.bincount(groups[groups != NOISE])
     shown = shown[groups[shown] != NOISE]
     rows, labels, k = frame.iloc[shown], groups[shown], len(sizes)
-    if isinstance(space, TextSpace):
-        traits, phrases = [()] * k, marking_phrases(rows[space.column].tolist(), labels, k)
-    else:
-        traits, phrases = marking_traits(rows[list(space.columns[:MOST_TRAIT_COLUMNS])], labels, k), [()] * k
+    is_text = isinstance(space, TextSpace)
+    traits = marking_traits(rows[[] if is_text else list(space.columns[:MOST_TRAIT_COLUMNS])], labels, k)
+    phrases = marking_phrases(rows[space.columns[0]].tolist(), labels, k) if is_text else [()] * k
     cells = frame[list(columns)]
 
     def example(index: int, near: int | None = None) -> Example:
@@ -112,6 +112,6 @@ def draw_map(
         places = centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T
     flat = places.shape[1] == 1
     if flat:
-        places = np.column_stack([places, np.random.default_rng(0).random(len(shown))])
+        places = np.column_stack([places, stream("map").random(len(shown))])
     texts = frame[space.column].iloc[shown].str[:60].tolist() if isinstance(space, TextSpace) else []
     return RowMap(shown + 1, places, groups[shown], axes, flat, tuple(texts))

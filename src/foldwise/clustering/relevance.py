@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import chdtrc, stdtr
 from scipy.stats import rankdata
 
+from foldwise.clustering.chance import stream
 from foldwise.clustering.valleys import valley_between
 
 # The chance that a column of noise is kept because it seems related to another.
@@ -26,7 +27,7 @@ def informative(values: np.ndarray, is_category: np.ndarray, steps: np.ndarray, 
     if values.shape[1] > MOST_COLUMNS:
         return np.ones(values.shape[1], dtype=bool)
     found = _related(values, is_category)
-    jitter = np.random.default_rng(seed).uniform(-0.5, 0.5, len(values))
+    jitter = stream("columns", seed).uniform(-0.5, 0.5, len(values))
     for column in np.flatnonzero(~found & ~is_category):
         spread = values[:, column] + jitter * steps[column]
         found[column] = _has_valley(spread[~np.isnan(spread)])

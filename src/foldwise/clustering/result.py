@@ -1,4 +1,4 @@
-"""What a clustering study found. These records are stored: a field may be added with a default, never renamed."""
+"""What a study found. These records are stored: a field may be added with a default, and none renamed."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -99,7 +99,7 @@ class Task:
 class Study:
     """`groups` has each input row's group, or -1. `chosen` is None when all rows are one group.
 
-    `strongest` is the best candidate's clearest separation, and `reference` the most that data with no groups gave.
+    `strongest` is the best candidate's clearest separation; `reference` the most that one cloud gave.
     """
 
     name: str

@@ -19,7 +19,6 @@ FURTHER_KS = range(13, 26)
 MOST_NOISE = 0.5
 # Scores this close are a tie, which the simpler method wins.
 TIE = 0.01
-CLOSE_SECOND = 0.75
 RESAMPLING_ROUNDS = 2
 RESAMPLED_A_ROUND = 6
 
@@ -50,7 +49,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Found:
-    """`best` is over every k tried and `chosen` over those asked for. `reference` is what one cloud reaches."""
+    """`best` is over every k tried, `chosen` over those asked for. `reference` is what one cloud reaches."""
 
     trials: list[Trial]
     best: Trial | None
@@ -170,7 +169,7 @@ class Search:
         """The best trial at another k, if it is close."""
         if chosen is None or chosen.score <= 0:
             return None
-        least = CLOSE_SECOND * chosen.score
+        least = self.evidence.close_to(chosen.score)
         others = [
             trial for trial in trials if trial.partition.k != chosen.partition.k and trial.score >= least
         ]

@@ -11,35 +11,33 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial.distance import pdist, squareform
 
+from foldwise.clustering.chance import stream
 from foldwise.clustering.cloud import Cloud
+from foldwise.clustering.rings import ring_angles, valley_around
 from foldwise.clustering.rules import NOISE
 from foldwise.clustering.valleys import Valley, valley_between
 
-# In standard errors: what chance gives a boundary that was chosen to look good, and the way up to certainty.
+# In standard errors: what chance gives a boundary that was chosen to look good, and the way up from there.
 CHANCE_STRENGTH = 2.1
 STRENGTH_RANGE = 1.6
 FULL_STRENGTH = 8.0
-CERTAIN = 0.96
-# A curved boundary can thread every chance gap, so it has more to prove.
+CERTAIN = 0.96  # Points that no other line of sight could improve on.
+# A boundary that bends, or cuts a thin ring, can sit in any chance gap, so it has more to prove.
 CURVED_HANDICAP = 4.5
+ARC_HANDICAP = 1.5
 CURVED_NEIGHBOURS = 3
 # Shallower valleys come from the line of sight alone.
 LEAST_DEPTH = 0.25
 LEAST_CURVED_DEPTH = 0.6
+CLEAR_DEPTH = 0.85  # No view of an unbroken ring is this empty.
 NEAR_GROUPS = 4
-TURN = 2 * np.pi
-ARC_HANDICAP = 1.5
-# The most variance around a circle that an arc has, of its width's, and that a ring has, of its length's.
-ARC_SHARE = 0.75
-RING_SHARE = 0.07
-LEAST_BENT_ROWS = 20
 # Penalties on the straight line, in mean variances: one follows stretched groups, one suits few rows.
 _RIDGES = np.array([1e-4, 1.0])
 
 
 @dataclass(frozen=True)
 class Separation:
-    """`total` ranks partitions of any k; `mean` is from -1 to 1; `strongest` is set against one cloud's.
+    """`total` ranks partitions of any k; `mean` is a boundary's; `strongest` is set against one cloud's.
 
     `cohesion` is the share of rows' nearest neighbours that are in the same group.
     """
@@ -55,7 +53,7 @@ class Surveyor:
 
     def __init__(self, cloud: Cloud) -> None:
         self.cloud = cloud
-        self._jitter = np.random.default_rng(0).uniform(-0.5, 0.5, len(cloud))
+        self._jitter = stream("jitter").uniform(-0.5, 0.5, len(cloud))
         self._known: dict[tuple[bytes, bytes, bool], Valley] = {}
         self._bent: dict[bytes, bool] = {}
 
@@ -107,9 +105,12 @@ class Surveyor:
             return Valley()
         straight = max(self._straight(a, b), key=_points)
         # Seen along a straight line, a ring that is cut in two shows a valley which is not there.
-        if _points(straight) > 0:
-            if (angles := ring_angles(self.cloud.blurred[np.concatenate([a, b])])) is not None:
-                return min(straight, _around(angles[: len(a)], angles[len(a) :]), key=_points)
+        if _points(straight) > 0 and (curved or straight.depth < CLEAR_DEPTH):
+            if ways := ring_angles(self.cloud.blurred[np.concatenate([a, b])]):
+                around = (valley_around(*np.split(angles, [len(a)])) for angles in ways)
+                return min(
+                    straight, *(_marked_down(one, LEAST_DEPTH, ARC_HANDICAP) for one in around), key=_points
+                )
             if self._is_bent(a) or self._is_bent(b):
                 return self._curved(a, b)
         if curved and _points(straight) < CERTAIN:
@@ -118,7 +119,7 @@ class Surveyor:
 
     def _is_bent(self, group: np.ndarray) -> bool:
         if group.tobytes() not in self._bent:
-            self._bent[group.tobytes()] = ring_angles(self.cloud.blurred[group]) is not None
+            self._bent[group.tobytes()] = bool(ring_angles(self.cloud.blurred[group]))
         return self._bent[group.tobytes()]
 
     def _straight(self, a: np.ndarray, b: np.ndarray) -> list[Valley]:
@@ -137,7 +138,7 @@ class Surveyor:
         places += self._jitter[rows, None] * steps
         valleys = []
         for place in places.T:
-            valleys.append(_at_least(valley_between(place[: len(a)], place[len(a) :]), LEAST_DEPTH))
+            valleys.append(_marked_down(valley_between(place[: len(a)], place[len(a) :]), LEAST_DEPTH))
             if _points(valleys[-1]) > CERTAIN:
                 break
         return valleys
@@ -153,36 +154,13 @@ class Surveyor:
         step = np.linalg.norm(self.cloud.steps, axis=1).max(initial=0)
         place = to_a - to_b + self._jitter[rows] * 2 * step
         found = valley_between(place[: len(a)], place[len(a) :])
-        return _at_least(Valley(max(0.0, found.strength - CURVED_HANDICAP), found.depth), LEAST_CURVED_DEPTH)
+        return _marked_down(found, LEAST_CURVED_DEPTH, CURVED_HANDICAP)
 
 
-def ring_angles(points: np.ndarray) -> np.ndarray | None:
-    """Each row's angle around the arc or ring that the rows lie along, if they do."""
-    if len(points) < LEAST_BENT_ROWS or points.shape[1] < 2:
-        return None
-    axes, spreads, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
-    plane = axes[:, :2] * spreads[:2]
-    if np.sum(spreads[2:] ** 2) >= spreads[1] ** 2:
-        return None
-    x, y = (plane - np.linalg.lstsq(2 * plane, (plane**2).sum(axis=1))[0]).T
-    off_circle = len(plane) * np.hypot(x, y).var()
-    allowed = min(ARC_SHARE * spreads[1] ** 2, RING_SHARE * spreads[0] ** 2)
-    return np.arctan2(y, x) if off_circle < allowed else None
-
-
-def _around(a: np.ndarray, b: np.ndarray) -> Valley:
-    """The lesser valley of the two ways around a ring from one set of angles to another."""
-    middles = [np.angle(np.exp(1j * angles).mean()) for angles in (a, b)]
-    a, b = ((angles - middle + np.pi) % TURN - np.pi for angles, middle in zip((a, b), middles, strict=True))
-    onward = (middles[1] - middles[0]) % TURN
-    valleys = valley_between(a, b + onward), valley_between(b + onward, a + TURN)
-    weaker = min(valleys, key=lambda valley: valley.strength)
-    return _at_least(Valley(max(0.0, weaker.strength - ARC_HANDICAP), weaker.depth), LEAST_DEPTH)
-
-
-def _at_least(valley: Valley, depth: float) -> Valley:
-    return (
-        valley if valley.depth >= depth else Valley(min(valley.strength, CHANCE_STRENGTH / 2), valley.depth)
+def _marked_down(valley: Valley, least_depth: float, handicap: float = 0.0) -> Valley:
+    strength = max(0.0, valley.strength - handicap)
+    return Valley(
+        strength if valley.depth >= least_depth else min(strength, CHANCE_STRENGTH / 2), valley.depth
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
+from foldwise.clustering.chance import stream
 from foldwise.clustering.cloud import Cloud
 from foldwise.clustering.relevance import informative
 from foldwise.clustering.rules import in_chunks
@@ -19,6 +20,8 @@ MOST_LEVELS = 12
 LEVEL_STEP = np.sqrt(2)
 # A column is long-tailed if its top twentieth lies this many times farther from the median than its bottom.
 LONG_TAIL = 4.0
+IN_STEP = 0.75
+MOST_ROUNDED = 1000
 MOST_DONORS = 500
 MOST_DONOR_CELLS = 200_000
 
@@ -169,21 +172,24 @@ def lay_out(frame: pd.DataFrame, seed: int) -> Layout:
     )
     features = space._features(frame)
     space = replace(space, projection=_projection(features))
-    cloud = Cloud(features @ space.projection, *_grain(space, steps[kept_numbers]))
+    cloud = Cloud(features @ space.projection, *_grain(space, steps[kept_numbers], features))
     return Layout(space, cloud, tuple(names[varies & ~used]), related)
 
 
 def _donors(values: np.ndarray, seed: int) -> np.ndarray:
-    """The fullest rows, with their own blanks filled at random from the column."""
-    random = np.random.default_rng(seed)
+    """The fullest rows. A blank of their own is filled from the most alike row that has the column."""
     count = np.clip(MOST_DONOR_CELLS // max(1, values.shape[1]), 20, MOST_DONORS)
-    blanks = np.isnan(values).sum(axis=1)
-    order = np.argsort(blanks + random.random(len(values)))
-    complete = np.count_nonzero(blanks == 0)
-    donors = values[order[: min(count, max(complete, len(values) // 2, 1))]]
-    for column in np.flatnonzero(np.isnan(donors).any(axis=0)):
-        blank = np.isnan(donors[:, column])
-        donors[blank, column] = random.choice(values[~np.isnan(values[:, column]), column], blank.sum())
+    known = ~np.isnan(values)
+    order = np.argsort(stream("donors", seed).random(len(values)) - known.sum(axis=1))[:count]
+    donors, has, zeroed = values[order], known[order].astype(float), np.nan_to_num(values)
+    if has.all():
+        return donors
+    squares = zeroed[order] ** 2 @ known.T + has @ (zeroed**2).T - 2 * zeroed[order] @ zeroed.T
+    # A column that the other row lacks counts as far apart as two rows at random are.
+    apart = squares + 2 * has @ ~known.T
+    for column in np.flatnonzero(~has.all(axis=0)):
+        blank, lenders = np.flatnonzero(has[:, column] == 0), np.flatnonzero(known[:, column])
+        donors[blank, column] = values[lenders[apart[np.ix_(blank, lenders)].argmin(axis=1)], column]
     return donors
 
 
@@ -195,11 +201,19 @@ def _projection(features: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(axes.T)
 
 
-def _grain(space: TableSpace, number_steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _grain(
+    space: TableSpace, number_steps: np.ndarray, features: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The cloud's `steps` and `blur`. An even spread over a step has a twelfth of its square as variance."""
     start = len(number_steps)
     steps = [(space.projection[:start] * number_steps[:, None])[number_steps > 0]]
     blur = steps[0].T @ steps[0] / 12
+    # Two rounded measures of one thing step together, so the diagonal between values is no gap either.
+    values = features[:, :start][:, number_steps > 0]
+    rounded = np.flatnonzero([len(np.unique(column)) > 2 for column in values.T])[:MOST_ROUNDED]
+    if len(rounded) > 1:
+        correlations = np.corrcoef(values[:, rounded].T)
+        steps.append(np.sign(correlations) * (np.abs(correlations) > IN_STEP) @ steps[0][rounded])
     for levels in space.levels:
         places = space.projection[start : start + len(levels.levels)] * _flag_height(levels)
         start += len(places)

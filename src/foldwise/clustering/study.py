@@ -21,6 +21,7 @@ from foldwise.messages import InputError, Message, Progress, say
 REFINING_ROWS = 100_000
 EXAMPLE_COLUMNS = 10
 FEW_ROWS = 30
+NEARLY_ALL = 0.95
 
 
 def run_study(request: Request, progress: Progress) -> Study:
@@ -47,13 +48,13 @@ def run_study(request: Request, progress: Progress) -> Study:
         has_structure=found.has_structure,
         strongest=found.best.separation.strongest if found.best else np.nan,
         reference=found.reference,
-        chosen=found.chosen and candidates[found.chosen],
-        second=found.second and candidates[found.second],
+        chosen=candidates[found.chosen] if found.chosen else None,
+        second=candidates[found.second] if found.second else None,
         candidates=tuple(candidates.values()),
         described=describe_groups(named, model.space, points, groups, shown, columns),
         example_columns=columns,
         row_map=draw_map(features, model.space, points, groups, shown),
-        labelled=labels and agreement(labels.source, labels.values, groups[labels.rows], k, seed),
+        labelled=agreement(labels.source, labels.values, groups[labels.rows], k, seed) if labels else None,
         task=task,
         to_label=offer(request.visible, labels, seed),
         notes=(*request.notes, *grounds.notes, *_notes(grounds, found, placed)),
@@ -114,7 +115,7 @@ def _notes(grounds: Grounds, found: Found, placed: np.ndarray) -> list[Message]:
     if found.chosen and not placed.all():
         code = "cluster.unplaced-texts" if isinstance(grounds.space, TextSpace) else "cluster.unplaced-rows"
         notes.append(say(code, rows=int((~placed).sum()), noise=NOISE))
-    if searched < placed.sum():
+    if searched < NEARLY_ALL * placed.sum():
         notes.append(say("cluster.sampled", searched=searched, rows=len(placed)))
     if searched < FEW_ROWS and not found.has_structure:
         notes.append(say("cluster.few-rows", rows=searched))

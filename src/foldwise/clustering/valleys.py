@@ -15,8 +15,8 @@ _MARKS = np.array([0.05, 0.15, 0.27, 0.38, 0.5, 0.62, 0.73, 0.85, 0.95])
 _STARTS, _ENDS = (_MARKS[ends] for ends in np.triu_indices(len(_MARKS), 2))
 # A handful of values huddle by luck: this many standard errors, divided by their number, are taken off.
 LUCK_OF_FEW = 6.0
-# A valley this plain may be backed, by so much at most, by the distance between the crowds.
-HINT_STRENGTH, HINT_DEPTH, MOST_BACKING = 1.5, 0.5, 1.5
+# A hint of a valley may be backed by the distance between the crowds, the more the deeper it is.
+HINT_STRENGTH, HINT_DEPTHS, MOST_BACKING = 1.5, (0.25, 0.5), 1.5
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,9 @@ def valley_between(low: np.ndarray, high: np.ndarray) -> Valley:
         return Valley()
     depth = depths[[0, 1], strengths[:, :, best].argmax(axis=1), best].min()
     strength = weaker_side[best]
-    if strength >= HINT_STRENGTH and depth >= HINT_DEPTH:
-        strength = max(strength, min(_farther_than_halves(low, high), strength + MOST_BACKING))
+    if strength >= HINT_STRENGTH:
+        backing = np.interp(depth, HINT_DEPTHS, (0, MOST_BACKING))
+        strength = np.clip(_farther_than_halves(low, high), strength, strength + backing)
     return Valley(max(0.0, float(strength) - LUCK_OF_FEW / min(len(low), len(high))), float(depth))
 
 

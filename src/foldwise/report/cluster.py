@@ -28,6 +28,7 @@ from foldwise.report.document import (
 from foldwise.report.wording import span
 
 SHAKY = 0.7
+BRIEF_CANDIDATES = 4
 # More hues, for when the theme's run out. Its last is too like the grey of the noise.
 _COLOURS = (*theme.PALETTE[:-1], "#12304f", "#f08fb0", "#e3c51c", "#63d1a5", "#7d1d3f", "#b9a2f5", "#ff6a3d")
 
@@ -42,18 +43,17 @@ def describe(study: Study) -> Document:
         *([Section(say("cluster.notes"), notes)] if study.notes else []),
     ]
     brief: list[Block] = [_overview(study)] if study.k > 1 else []
+    answer = _answer(study)
     if study.task:
-        brief += [Heading(say("cluster.by-task")), _task_verdict(study.task), _task_table(study, study.task)]
+        answer.append(_task_verdict(study.task))
+        brief += [Heading(say("cluster.by-task")), _task_table(study, study.task, BRIEF_CANDIDATES)]
     if study.labelled:
-        brief += [
-            Heading(say("cluster.by-labels")),
-            _label_intro(study.labelled),
-            _label_table(study.labelled),
-        ]
+        answer.append(_label_verdict(study.labelled))
+        brief += [Heading(say("cluster.by-labels")), _label_table(study.labelled)]
     if study.notes:
         brief += [Heading(say("cluster.notes")), *notes]
     subtitle = say("cluster.subtitle", rows=len(study.groups), columns=len(study.model.space.columns))
-    return Document(say("cluster.title", name=study.name), subtitle, _answer(study), brief, sections)
+    return Document(say("cluster.title", name=study.name), subtitle, answer, brief, sections)
 
 
 def _method(method: str) -> Message:
@@ -94,7 +94,7 @@ def _answer(study: Study) -> list[Block]:
 
 
 def _overview(study: Study) -> Table:
-    rows = [
+    rows: list[list[Cell]] = [
         [str(number), group.size, f"{group.size / len(study.groups):.0%}", study.description(group)]
         for number, group in enumerate(study.described)
     ]
@@ -119,10 +119,13 @@ def _map(row_map: RowMap) -> Figure:
             for index in members
         ]
         colour = _COLOURS[number % len(_COLOURS)] if number >= 0 else theme.GREY
-        series.append(charts.Series(_group_name(number), *row_map.places[members].T, colour, hover=hover))
+        x, y = row_map.places[members].T
+        series.append(charts.Series(_group_name(number), x, y, colour, hover=hover))
     titles: list[Text] = [*row_map.axes] or [say("cluster.widest"), say("cluster.next-widest")]
     chart = charts.scatter(series, titles[0], "" if row_map.flat else titles[1])
     chart["layout"]["height"] = 280 if row_map.flat else 480
+    for trace in chart["data"]:  # Here the colour is the message.
+        trace["marker"] |= {"opacity": 0.75, "size": 7 if len(row_map.rows) <= 600 else 5}
     if row_map.flat:
         chart["layout"]["yaxis"]["visible"] = False
     code = (
@@ -163,12 +166,12 @@ def _interval(estimate: Estimate) -> Text:
     return span(estimate.low, estimate.high)
 
 
-def _task_table(study: Study, task: Task) -> Table:
+def _task_table(study: Study, task: Task, most: int | None = None) -> Table:
     header = [say("cluster.column-clustering"), metric_label(task.metric), say("cluster.column-gain")]
     rows: list[list[Cell]] = [[say("cluster.without"), task.without.value, None, "–"]]
     rows += [
         [_named(one), one.task.score.value, one.task.gain.value, _interval(one.task.gain)]
-        for one in study.candidates
+        for one in study.compared[:most]
         if one.task
     ]
     return Table([*header, say("report.interval-column")], rows, marked=[1] if study.chosen else [])
@@ -177,18 +180,28 @@ def _task_table(study: Study, task: Task) -> Table:
 def _task_blocks(study: Study) -> list[Block]:
     if study.task is None:
         return [Paragraph(say("cluster.task-hint"), quiet=True)]
-    method = Paragraph(say("cluster.task-method", name=study.task.target, rows=study.task.rows), quiet=True)
-    blocks: list[Block] = [_task_verdict(study.task), _task_table(study, study.task), method]
+    method = Paragraph(say("cluster.task-method", name=study.task.target, rows=study.task.rows))
+    blocks: list[Block] = [method, _task_table(study, study.task)]
     if gains := [(_named(one), one.task.gain) for one in study.candidates if one.task]:
-        ends = np.array([[gain.value, gain.low, gain.high] for _, gain in gains]).T
+        values, low, high = np.array([[gain.value, gain.low, gain.high] for _, gain in gains]).T
         names = [name for name, _ in gains]
-        chart = charts.intervals(names, *ends, say("cluster.column-gain"), marks=[charts.Mark(x=0)])
+        chart = charts.intervals(
+            names, values, low, high, say("cluster.column-gain"), marks=[charts.Mark(x=0)]
+        )
+        reach = np.nanmax([*high, 0]) - np.nanmin([*low, 0])
+        chart["layout"]["xaxis"]["range"] = [
+            np.nanmin([*low, 0]) - reach / 3,
+            np.nanmax([*high, 0]) + reach / 20,
+        ]
         blocks.append(Figure("gain", say("cluster.gains"), chart, say("cluster.gains-caption"), wide=True))
     return blocks
 
 
-def _label_intro(labelled: Agreement) -> Paragraph:
-    return Paragraph(say("cluster.labelled", rows=labelled.rows, name=labelled.source))
+def _label_verdict(labelled: Agreement) -> Callout:
+    figures = {"share": labelled.estimates["accuracy"].value, "chance": labelled.chance["accuracy"]}
+    if labelled.estimates["ari"].low > 0:
+        return Callout(say("cluster.labels-agree", rows=labelled.rows, **figures), "good")
+    return Callout(say("cluster.labels-unclear", rows=labelled.rows, **figures))
 
 
 def _label_table(labelled: Agreement) -> Table:
@@ -208,7 +221,7 @@ def _label_blocks(labelled: Agreement | None) -> list[Block]:
     titles = say("cluster.column-group"), say("cluster.label")
     chart = charts.heatmap(labelled.counts[:, :shown], labelled.labels, groups[:shown], *titles)
     return [
-        _label_intro(labelled),
+        Paragraph(say("cluster.labelled", rows=labelled.rows, name=labelled.source)),
         _label_table(labelled),
         Paragraph(say("cluster.chance-explained"), quiet=True),
         Figure("labels", say("cluster.labels-by-group"), chart, say("cluster.labels-caption"), wide=True),
