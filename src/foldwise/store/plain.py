@@ -75,10 +75,11 @@ def _message_value(value: Any) -> Any:
 
 
 def _encode_record(value: Any, hint: Any, arrays: Arrays) -> dict[str, Any]:
-    kind = _kind(type(value))
-    if _record_class(hint, kind) is not type(value):
-        raise TypeError(f"a {type(value).__name__} cannot be stored as {hint}")
-    fields = {name: _encode(getattr(value, name), of, arrays) for name, of in _fields(type(value)).items()}
+    record: Any = type(value)
+    kind = _kind(record)
+    if _record_class(hint, kind) is not record:
+        raise TypeError(f"a {record.__name__} cannot be stored as {hint}")
+    fields = {name: _encode(getattr(value, name), of, arrays) for name, of in _fields(record).items()}
     return fields if kind is None else {"$kind": kind, **fields}
 
 
@@ -144,7 +145,7 @@ def _value_hint(hint: Any) -> Any:
 
 def _record_class(hint: Any, kind: str | None) -> Any:
     """The one dataclass of this kind that the annotation allows, or None."""
-    records = [member for member in _members(hint) if dataclasses.is_dataclass(member)]
+    records: list[Any] = [member for member in _members(hint) if dataclasses.is_dataclass(member)]
     records = [record for record in records if record is not Message]
     # A class that was alone when it was stored may have joined a union since. It is that union's first.
     return next((record for record in records if kind is None or _kind(record) == kind), None)

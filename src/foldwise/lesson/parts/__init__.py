@@ -1,0 +1,1 @@
+"""One module for each part of the lesson. Its `blocks()` runs the experiments and lays them out."""

@@ -1,0 +1,58 @@
+"""Part 1: loss, training error and generalisation error."""
+
+from functools import cache
+
+from foldwise.lesson.drawing import axis
+from foldwise.lesson.lab import Buttons, Plot, Readout, Slider, lab
+from foldwise.lesson.prose import ending, formulas, prose
+from foldwise.lesson.wave import Fit, Sample, errors_chart, fit_polynomial, verdict
+from foldwise.messages import say
+from foldwise.report.document import Block, Chart, Tile, Tiles
+
+DEGREES = range(1, 14)
+DEGREE = Slider(say("lesson.degree"), DEGREES, 1)
+ROWS = Buttons(say("lesson.rows"), (15, 40, 200), 15)
+NOISE = Buttons(say("lesson.noise"), (0.1, 0.3, 0.6), 0.3)
+SAMPLE = Buttons(say("lesson.sample"), (5, 6, 1), 5, ("A", "B", "C"))
+
+
+@cache
+def fits(rows: int, noise: float, seed: int) -> list[Fit]:
+    sample = Sample.draw(rows, noise, seed)
+    return [fit_polynomial(sample, degree) for degree in DEGREES]
+
+
+def _curve(degree: int, rows: int, noise: float, seed: int) -> Chart:
+    return fits(rows, noise, seed)[DEGREES.index(degree)].chart()
+
+
+def _errors(degree: int, rows: int, noise: float, seed: int) -> Chart:
+    return errors_chart(fits(rows, noise, seed), DEGREES, axis(DEGREE.label, dtick=2, tick0=1), degree)
+
+
+def _numbers(degree: int, rows: int, noise: float, seed: int) -> list[Block]:
+    every = fits(rows, noise, seed)
+    fit = every[DEGREES.index(degree)]
+    return [Tiles([*fit.tiles(), Tile(say("lesson.noise-floor"), f"{noise**2:.3f}")]), verdict(fit, every)]
+
+
+def blocks() -> list[Block]:
+    controls = (DEGREE, ROWS, NOISE, SAMPLE)
+    views = (
+        Plot(say("lesson.fit-chart"), controls, _curve),
+        Plot(say("lesson.degree-chart"), controls, _errors),
+        Readout(controls, _numbers),
+    )
+    return [
+        prose(say("lesson.errors-text")),
+        formulas(
+            (say("lesson.squared-loss"), r"\ell(\hat{y}, y) = (\hat{y} - y)^2"),
+            (say("lesson.training-error"), r"\hat{R}(h) = \frac{1}{n} \sum_{i=1}^{n} \ell(h(x_i), y_i)"),
+            (say("lesson.generalisation-error"), r"R(h) = \mathbb{E}_{x,y} \, \ell(h(x), y)"),
+        ),
+        prose(say("lesson.polynomial-text")),
+        lab("polynomial", say("lesson.polynomial-lab"), controls, views),
+        *ending(
+            say("lesson.errors-point"), say("lesson.errors-own"), "foldwise select houses.csv --target price"
+        ),
+    ]
