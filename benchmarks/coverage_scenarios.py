@@ -125,6 +125,6 @@ SCENARIOS = (
     Scenario("series-600", series, SERIES_ROWS, {**QUICK, "time": "time"}, 15_000, futures),
     Scenario("repeated-5x3-100", linear, 100, {**QUICK, "cv": "5x3"}),
     Scenario("default-friedman-150", friedman, 150, {}),
-    Scenario("default-friedman-1000", friedman, 1000, {}, 15_000),
+    Scenario("default-logistic-100", logistic, 100, {}),
     Scenario("default-interaction-300", interaction, 300, {}),
 )

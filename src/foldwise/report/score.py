@@ -3,7 +3,7 @@
 import math
 
 from foldwise.messages import Message, say
-from foldwise.metrics import confusion
+from foldwise.metrics import confusion, metric_label
 from foldwise.metrics.scoring import Rival, ScoreResult
 from foldwise.report import charts
 from foldwise.report.document import (
@@ -18,6 +18,8 @@ from foldwise.report.document import (
     Paragraph,
     Section,
     Table,
+    Tile,
+    Tiles,
     Tone,
 )
 from foldwise.report.predictions import confusion_table, metrics_table, prediction_blocks
@@ -28,21 +30,20 @@ _TONES: dict[str, Tone] = {"better": "good", "worse": "warn", "unclear": "plain"
 
 def describe_score(result: ScoreResult) -> Document:
     target = result.target
-    scores: list[Block] = [metrics_table(result.metrics, target.n_classes, target.metric.name)]
-    if target.n_classes == 2:
-        scores.append(confusion_table(confusion(result.predictions)))
+    scores = metrics_table(result.metrics, target.n_classes, target.metric.name)
+    counts = [confusion_table(confusion(result.predictions))] if target.n_classes == 2 else []
     comparison = [_comparison(result)] if result.rivals else []
     drawn = prediction_blocks(result.predictions, target.classes, metric=target.metric.name)
     sections = [
         Section(say("score.comparison"), [*comparison, *_differences(result)] if result.rivals else []),
-        Section(say("score.scores", name=result.name), [*scores, *drawn]),
+        Section(say("score.scores", name=result.name), [scores, *drawn]),
         Section(say("score.notes"), [Bullets(result.notes)] if result.notes else []),
     ]
     return Document(
         title=say("score.title", table=result.table),
         subtitle=say("score.subtitle", rows=len(result.predictions), truth=target.name),
         answer=_answer(result),
-        brief=[*comparison, *scores, Bullets(result.notes)],
+        brief=[*comparison, scores, *counts, Bullets(result.notes)],
         sections=[section for section in sections if section.blocks],
     )
 
@@ -57,10 +58,22 @@ def _answer(result: ScoreResult) -> list[Block]:
         )
         blocks = [
             Headline(say("score.headline", value=found.value, span=span(found.low, found.high), **named)),
+            Tiles(_tiles(result)),
             Callout(guessing, "good" if result.beats_baseline else "warn"),
         ]
     blocks += [Callout(_verdict(result, rival)) for rival in result.rivals]
     return [*blocks, *(Callout(warning, "warn") for warning in result.warnings)]
+
+
+def _tiles(result: ScoreResult) -> list[Tile]:
+    target = result.target
+    beside = ("precision", "recall") if target.n_classes == 2 else () if target.n_classes else ("r2",)
+    shown = {name: result.metrics[name] for name in (target.metric.name, *beside)}
+    tiles = [
+        Tile(metric_label(name), found.value, say("report.interval", span=span(found.low, found.high)))
+        for name, found in shown.items()
+    ]
+    return [*tiles, Tile(say("findings.baseline"), result.baseline, say("findings.baseline-means"))]
 
 
 def _verdict(result: ScoreResult, rival: Rival) -> Message:
