@@ -35,6 +35,7 @@ def opened(browser, path, width=DESKTOP):
     address = path.resolve().as_uri()
     faults = []
     with browser.new_context(viewport={"width": width, "height": 800}, offline=True) as context:
+        context.set_default_timeout(120_000)  # A busy machine is slow to read Plotly's script.
         page = context.new_page()
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))

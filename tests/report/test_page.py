@@ -9,7 +9,7 @@ from foldwise.report import document as doc
 from foldwise.report.html import to_html
 from foldwise.report.predictions import prediction_blocks
 from tests.report.browser import DESKTOP, PHONE, browser, opened, settle  # noqa: F401
-from tests.report.sample import MARKUP, sample_document
+from tests.report.sample import sample_document
 
 # ruff: noqa: F811
 
@@ -24,8 +24,8 @@ def written(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("name", MARKUP[:3] + MARKUP[4:])
-def test_markup_shows_as_typed_in_text_and_in_charts(browser, written, name):
+def test_markup_shows_as_typed_in_text_and_in_charts(browser, written):
+    name = '</script><b>"&amp;%{x}{{7*7}}$a$<!--'
     with opened(browser, written(sample_document(name)), PHONE) as page:
         places = "h1", "h2", "td", ".headline", ".legendtext", ".xtitle", ".annotation-text"
         for place in (*places, "[data-name=heatmap] .ytick text"):

@@ -73,6 +73,10 @@ def test_markdown_reads_back_as_typed(name):
     assert Parsed(rendered).texts == ["title", *[name] * 7]
 
 
+def test_markdown_holds_no_tag_even_behind_a_backslash():
+    assert "<" not in to_markdown(only(doc.Paragraph("<img src=x>")), "en")
+
+
 def test_markdown_code_cannot_close_its_own_fence():
     tokens = MarkdownIt().parse(to_markdown(only(doc.Code("```\n# a")), "en"))
     assert [token.content for token in tokens if token.type == "fence"] == ["```\n# a\n"]

@@ -63,7 +63,7 @@ def lines(
     layout = _layout(x_title, y_title, named=len(series))
     for axis, is_log in (("xaxis", log_x), ("yaxis", log_y)):
         if is_log:
-            layout[axis] |= {"type": "log", "tickformat": ",~g", "nticks": 6}
+            layout[axis] |= _log_axis(np.concatenate([trace[axis[0]] for trace in data]))
         if unit_square:
             layout[axis]["range"] = [-0.02, 1.03]
     return _marked({"data": data, "layout": layout}, marks)
@@ -82,6 +82,7 @@ def scatter(
     share = min(1.0, MOST_SCATTER_POINTS / max(total, 1))
     data = [_cloud(one, _colour(one, number), share, total) for number, one in enumerate(series)]
     layout = _layout(x_title, y_title, named=len(series))
+    layout["legend"] = {"itemsizing": "constant"}
     values = np.concatenate([trace[axis] for trace in data for axis in "xy"])
     if diagonal and np.isfinite(values).any():
         ends = [values[np.isfinite(values)].min(), values[np.isfinite(values)].max()]
@@ -146,7 +147,8 @@ def intervals(
     layout["yaxis"] |= {"showgrid": True}
     layout["xaxis"] |= {"showgrid": False, "showline": True, "ticks": "outside", "tickcolor": theme.GREY}
     # Plotly leaves room around markers, and none at the ends of lines.
-    room = {"x": ends.ravel(), "y": np.zeros(ends.size), "mode": "markers", "opacity": 0, **_SILENT}
+    edges = [*ends.ravel(), *(mark.x for mark in marks)]
+    room = {"x": edges, "y": [0] * len(edges), "mode": "markers", "opacity": 0, **_SILENT}
     return _marked({"data": [*spans, dots, room], "layout": layout, "rows": len(spans)}, marks)
 
 
@@ -175,7 +177,8 @@ def heatmap(
     layout = _layout(x_title, y_title)
     layout["height"] = max(HEIGHT, 24 * len(cells) + 120)
     for axis, names in (("xaxis", columns[:MOST_ROWS]), ("yaxis", rows[:MOST_ROWS])):
-        ticks = {"tickvals": list(range(len(names))), "ticktext": [Label(name, 20) for name in names]}
+        labels = [Label(name, 20 * (2 if len(names) <= 6 else 1), line=20) for name in names]
+        ticks = {"tickvals": list(range(len(names))), "ticktext": labels}
         layout[axis] |= ticks | {"showgrid": False, "ticklabeloverflow": "allow"}
     layout["xaxis"]["autotickangles"] = [0, 90]
     layout["yaxis"]["autorange"] = "reversed"
@@ -192,6 +195,16 @@ def _layout(x_title: Text, y_title: Text, *, named: int = 0) -> dict[str, Any]:
         "xaxis": {"title": {"text": Label(x_title)}},
         "yaxis": {"title": {"text": Label(y_title)}},
     }
+
+
+def _log_axis(values: np.ndarray) -> dict[str, Any]:
+    """Plotly's own choice, a label at every digit, is too crowded to read."""
+    drawn = values[np.isfinite(values) & (values > 0)]
+    decades = np.ptp(np.log10(drawn)) if len(drawn) else 0.0
+    axis = {"type": "log", "tickformat": ",~g"}
+    if decades < 0.7:
+        return axis | {"nticks": 5}
+    return axis | {"dtick": "D2" if decades < 2.2 else math.ceil(decades / 6)}
 
 
 def _colour(series: Series, number: int) -> str:

@@ -10,6 +10,8 @@ from foldwise.report.wording import word_table, words
 
 # An underscore inside a word is not markup, and names such as `unit_price` stay readable as plain text.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~$#]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|\{(?=[{%])")
+# Not every Markdown reader honours a backslash before these.
+_ENTITIES = {"<": "&lt;", "&": "&amp;"}
 _LIST_OR_RULE = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+](?: |$)|-+$))")
 
 
@@ -23,7 +25,7 @@ def to_markdown(document: doc.Document, lang: str) -> str:
 
 
 def _escape(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text.strip())
+    return _MARKUP.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), text.strip())
 
 
 def _text(value: doc.Cell, lang: str) -> str:

@@ -2,6 +2,7 @@
 
 import html
 import math
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +46,7 @@ THEME = {
         "xaxis": _AXIS,
         "yaxis": _AXIS,
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "minreducedheight": 20,
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": INK, "bordercolor": INK, "font": {"color": "#fff"}, "namelength": -1},
     }
@@ -57,6 +59,7 @@ class Label:
 
     text: Text
     longest: int = 60
+    line: int | None = None  # The width at which it wraps.
 
 
 def resolve(value: Any, lang: str) -> Any:
@@ -72,7 +75,9 @@ def resolve(value: Any, lang: str) -> Any:
     if isinstance(value, Message):
         return html.escape(words(value, lang), quote=False)
     if isinstance(value, Label):
-        return html.escape(clip(words(value.text, lang), value.longest), quote=False)
+        text = clip(words(value.text, lang), value.longest)
+        lines = textwrap.wrap(text, value.line) if value.line else [text]
+        return "<br>".join(html.escape(line, quote=False) for line in lines)
     return value
 
 

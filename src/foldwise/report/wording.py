@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ SIGNIFICANT_DIGITS = 4
 # Numbers further apart than this factor are not one quantity, and each is rounded for itself.
 WIDEST_COMMON_RANGE = 500
 EVERYDAY_SIZES = (1e-3, 1e15)
+_PERCENT = re.compile(r"[\d.]+%")
 
 
 def clip(text: str, longest: int) -> str:
@@ -86,7 +88,10 @@ def word_table(table: Table, lang: str, most_rows: int | None = MOST_TABLE_ROWS)
     return WordedTable(
         header=[words(name, lang) for name in table.header],
         rows=[list(row) for row in zip(*worded, strict=True)],
-        numeric=numeric,
+        numeric=[
+            is_numeric or all(map(_PERCENT.fullmatch, column))
+            for column, is_numeric in zip(worded, numeric, strict=True)
+        ],
         left_out=say("report.rows-left-out", count=more).text(lang) if more else "",
         ends_in_sentences=len(columns) > 1 and any(_is_sentence(cell) for cell in columns[-1]),
     )

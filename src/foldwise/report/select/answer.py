@@ -95,9 +95,10 @@ def _two_classes(result: SelectionResult) -> list[Block]:
     if result.confusion is None or result.positive is None:
         return []
     label = str(result.classes[result.positive])
+    values = rounded_alike([result.metrics[name].value for name in LISTED_METRICS])
     scores = [
-        say("findings.score", metric=metric_label(name), value=result.metrics[name].value)
-        for name in LISTED_METRICS
+        say("findings.score", metric=metric_label(name), value=value)
+        for name, value in zip(LISTED_METRICS, values, strict=True)
     ]
     return [
         Heading(say("findings.two-classes", label=label, threshold=result.threshold)),

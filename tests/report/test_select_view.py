@@ -1,0 +1,146 @@
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from foldwise.api.select import select
+from foldwise.messages import LANGUAGES, say
+from foldwise.metrics import Estimate
+from foldwise.report.document import Callout, Figure
+from foldwise.report.html import to_html
+from foldwise.report.markdown import to_markdown
+from foldwise.report.select import select_document
+from foldwise.report.terminal import to_text
+from foldwise.selection.checks import Check
+from foldwise.selection.result import VALIDATION, SealedScore
+
+
+def table(rows=120):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(rows, 3)), columns=["size", "age", "noise"])
+    frame["price"] = 3 * frame["size"] + frame["age"] + random.normal(size=rows)
+    return frame
+
+
+def study(frame):
+    return select(frame, "price", models=["linear"])._study.result
+
+
+def figure(result, name):
+    blocks = select_document(result).page_blocks()
+    return next(block for block in blocks if isinstance(block, Figure) and block.name == name)
+
+
+@pytest.fixture(scope="module")
+def quantity():
+    return study(table())
+
+
+@pytest.fixture(scope="module")
+def classes():
+    frame = table(200)
+    return study(frame.assign(price=np.where(frame["price"] > 3.5, "dear", "cheap")))
+
+
+def test_the_answer_comes_first_and_fits_a_screen(quantity):
+    lines = to_text(select_document(quantity), "en").splitlines()
+    first = "\n".join(lines[:14])
+    printed = [float(number) for number in re.findall(r"\d+\.\d+", first)]
+    for number in (*vars(quantity.estimate).values(), quantity.train_score, quantity.baseline):
+        assert pytest.approx(number, abs=1e-3) in printed
+    assert quantity.chosen.label.text("en") in first
+    assert "Better than guessing" in first
+    assert len(lines) <= 36
+
+
+def test_two_classes_show_their_counts(classes):
+    held_out = classes.out_of_fold
+    actual, called = held_out.truth == classes.positive, held_out.predicted == classes.positive
+    hits = (actual & called).sum()
+    text = to_text(select_document(classes), "en")
+    assert f"TP {hits}, FP {called.sum() - hits}, FN {actual.sum() - hits}," in text
+    assert f"find about {hits / actual.sum():.0%} of the 'dear' rows" in text
+    assert f"right {hits / called.sum():.0%} of the times" in text
+
+
+def test_a_leak_is_read_first_and_nothing_beside_it_looks_fine(quantity):
+    checks = [
+        Check(code, "warn", (), say("report.saved", path=code)) for code in ("id-column", "target-leak")
+    ]
+    headline, _, *callouts = select_document(replace(quantity, checks=tuple(checks))).answer
+    assert "may be too good" in headline.text.text("en")
+    assert callouts[0] == Callout(checks[1].message, "warn")
+    assert "good" not in {callout.tone for callout in callouts}
+
+
+def test_a_model_that_does_not_beat_guessing_is_a_warning(quantity):
+    assert "! Not shown to be better" in to_text(
+        select_document(replace(quantity, beats_baseline=False)), "en"
+    )
+
+
+@pytest.mark.parametrize(("test", "warned"), [(Estimate(9, 8, 10), True), (Estimate(0.2, 0.1, 0.3), False)])
+def test_a_test_score_far_worse_than_the_estimate_is_a_warning(quantity, test, warned):
+    text = to_text(select_document(replace(quantity, test=SealedScore(test, 30, 1))), "en")
+    assert ("scores clearly worse" in text) == warned
+
+
+def test_curves_are_drawn_as_errors(classes):
+    drawn = figure(classes, "complexity").chart["data"][1]["y"]
+    np.testing.assert_allclose(drawn, 1 - np.array(classes.complexity_curve.validation))
+
+
+def test_the_picture_has_each_fold_in_one_piece(quantity):
+    held_out = figure(quantity, "splits").chart["data"][0]["z"] == VALIDATION
+    assert (
+        held_out.argmax(axis=0).tolist() == np.repeat(np.arange(len(held_out)), held_out.sum(axis=1)).tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "phrase"),
+    [
+        ({"scheme": "holdout"}, "by hold-out validation."),
+        ({"folds": 2, "repeats": 3}, "nested 2-fold cross-validation, repeated 3 times."),
+        ({"scheme": "loo"}, "nested leave-one-out"),
+        ({"group": "shop"}, "Rows with the same 'shop' were kept on the same side"),
+        ({"scheme": "forward", "time": "day"}, "ordered by 'day', training only on earlier rows"),
+        ({"scheme": "holdout", "time": "day"}, "holding out the latest rows by 'day'"),
+    ],
+)
+def test_the_methods_paragraph_says_what_was_done(quantity, changes, phrase):
+    document = select_document(replace(quantity, splitting=replace(quantity.splitting, **changes)))
+    text = to_markdown(document, "en")
+    assert phrase in text
+    assert ("was widened" in text) == (changes.get("scheme") != "holdout")
+    assert "本研究" in to_html(document, "zh")
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_markdown_has_every_part_and_every_check(classes, lang):
+    document = select_document(classes)
+    text = to_markdown(document, lang).replace("\\", "")
+    assert len(re.findall("^## ", text, re.M)) == len(document.sections) == 10
+    assert all(check.message.text(lang) in text for check in classes.checks)
+    assert classes.provenance.command in text
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_what_is_undefined_or_absent_is_not_printed_as_a_number(classes, lang):
+    undefined = Estimate(math.nan, math.nan, math.nan)
+    failed = replace(classes.candidates[-1], validation=math.nan, error=say("report.copy"))
+    bare = replace(
+        classes,
+        estimate=undefined,
+        metrics=dict.fromkeys(classes.metrics, undefined),
+        candidates=(*classes.candidates, failed),
+        complexity_curve=None,
+        learning_curve=None,
+        importances=(),
+        mistakes=(),
+    )
+    document = select_document(bare)
+    assert not re.search(r"\b(nan|None)\b", to_text(document, lang) + to_markdown(document, lang))
