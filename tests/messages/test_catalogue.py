@@ -86,3 +86,8 @@ def test_an_error_crosses_processes_whole():
 
 def test_terminal_escapes_are_spelled_out():
     assert printable("a\x1b[31m价\n") == "a\\x1b[31m价\\n"
+
+
+def test_chinese_keeps_a_space_from_a_nested_latin_phrase():
+    assert say("models.on-splines", model=say("models.lasso")).text("zh") == "样条 Lasso 回归"
+    assert say("models.on-splines", model=say("models.ridge")).text("zh") == "样条岭回归"

@@ -3,6 +3,7 @@
 import difflib
 import math
 import numbers
+import re
 import string
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from typing import Any
 from foldwise.messages.catalogue import resolve_language, template
 
 MOST_ITEMS_LISTED = 12
+_SCRIPTS_MEET = re.compile("[\\u4e00-\\u9fff][A-Za-z0-9]|[A-Za-z0-9²][\\u4e00-\\u9fff]")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Message:
         lang = resolve_language(lang)
         if self.words is not None:
             return self.words.get(lang, self.words["en"])
-        return _Formatter(lang).vformat(template(self.code, lang), (), self.values)
+        return _Formatter(lang).fill(template(self.code, lang), self.values)
 
     def to_dict(self, lang: str | None = None) -> dict[str, str]:
         return {"code": self.code, "message": self.text(lang)}
@@ -70,11 +72,27 @@ def format_number(value: float | None) -> str:
     return f"{value + 0.0:.4g}"
 
 
+def _spaced(left: str, right: str) -> str:
+    """Chinese takes a space where it meets Latin letters or digits, and a template cannot know if it will."""
+    return left + (" " if _SCRIPTS_MEET.fullmatch(left[-1:] + right[:1]) else "") + right
+
+
 class _Formatter(string.Formatter):
     """`str.format`, and also: `{n:row|rows}` counts, `{names:q}` quotes, and lists are joined."""
 
     def __init__(self, lang: str) -> None:
         self.lang = lang
+
+    def fill(self, wording: str, values: dict[str, Any]) -> str:
+        text, after_message = "", False
+        for literal, name, format_spec, _ in self.parse(wording):
+            text = _spaced(text, literal) if after_message else text + literal
+            if name is not None:
+                shown = self.format_field(values[name], format_spec or "")
+                is_message = isinstance(values[name], Message)
+                text = _spaced(text, shown) if is_message or (after_message and not literal) else text + shown
+                after_message = is_message
+        return text
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, Message):

@@ -15,7 +15,7 @@ FARTHEST = 1e12
 
 def _date_parts(column: pd.Series) -> list[np.ndarray]:
     days = (column - pd.Timestamp("1970-01-01").as_unit("s")) / pd.Timedelta(days=1).as_unit("s")
-    parts = (days, column.dt.month, column.dt.weekday, column.dt.hour)
+    parts = (days, column.dt.month, column.dt.day_of_week, column.dt.hour)
     return [part.to_numpy(dtype=float, na_value=np.nan) for part in parts]
 
 

@@ -25,6 +25,7 @@ Predictor = Constant | Linear | Neighbours | Forest | Boosting | Supplied
 # One thread and one fixed way to build histograms make a fit the same on every run.
 BOOSTING_SETTINGS = {"n_jobs": 1, "verbose": -1, "force_col_wise": True}
 LASSO_SETTINGS = {"max_iter": 10_000, "precompute": True}
+DESCENT_SETTINGS = {"max_iter": 2000, "tol": 1e-6}
 LOGISTIC_SETTINGS = {"max_iter": 2000, "tol": 1e-6}
 
 
@@ -43,7 +44,8 @@ class Learner:
     settings: dict[str, Any] = field(default_factory=dict)
     shape: Shape = "plain"
     keep: int | None = None
-    sharpness: float = 1.0
+    sharpness: float = 1.0  # Of a kernel: γ times the columns' total variance.
+    centres: int = 0
     own: Any = None  # The user's estimator, for the method "own".
     takes_frame: bool = False  # It does its own encoding.
 
@@ -55,8 +57,12 @@ class Learner:
         return replace(self, settings=self.settings | settings)
 
     def view_step(self, n_classes: int, seed: int) -> ViewStep:
-        per_target = self.method == "lasso"
-        return ViewStep(self.shape, self.keep, self.sharpness, per_target, n_classes, seed)
+        power = 1.0 if self.method == "lasso" else 2.0
+        if self.method == "descent" and not n_classes:
+            power = 1.0 if self.settings["norm"] == np.inf else self.settings["norm"]
+        return ViewStep(
+            self.shape, self.keep, self.sharpness, self.centres, (2 - power) / power, n_classes, seed
+        )
 
     def estimator(self, n_classes: int, seed: int) -> Any:
         settings = self.settings
@@ -68,7 +74,7 @@ class Learner:
             case "logistic":
                 return logistic(**settings, **LOGISTIC_SETTINGS)
             case "descent":
-                return (DescentClassifier if n_classes else DescentRegressor)(**settings)
+                return (DescentClassifier if n_classes else DescentRegressor)(**settings, **DESCENT_SETTINGS)
             case "knn":
                 return (KNeighborsClassifier if n_classes else KNeighborsRegressor)(
                     **settings, algorithm="brute"

@@ -33,7 +33,7 @@ class TargetUnit:
 
     @classmethod
     def suiting(cls, y: np.ndarray, learners: Sequence[Learner]) -> Self:
-        if y.dtype.kind != "f" or any(learner.method in ("own", "descent") for learner in learners):
+        if y.dtype.kind != "f" or any(learner.method == "own" for learner in learners):
             return cls()
         mean, spread = float(y.mean()), float(y.std())
         is_everyday = (

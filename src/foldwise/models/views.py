@@ -12,7 +12,6 @@ from sklearn.base import BaseEstimator, TransformerMixin
 SPLINE_DEGREE = 2
 SPLINE_KNOTS = 5
 BOUND = 4.0  # In standard deviations: past it, one wild cell would decide a whole distance.
-CENTRES = 300
 JITTER = 1e-9
 
 Shape = Literal["plain", "splines", "bounded", "kernel"]
@@ -34,7 +33,7 @@ def relevance(X: np.ndarray, y: np.ndarray, n_classes: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Splines:
-    """Adds B-splines at quantile knots for each column of more than two values. Flat past the data."""
+    """Adds B-splines at quantile knots for each column of many values. Flat past the data."""
 
     kind: ClassVar[str] = "splines"
     low: np.ndarray
@@ -48,7 +47,7 @@ class Splines:
         for index, column in enumerate(X.T):
             ordered = np.sort(column)
             distinct = ordered[np.r_[True, ordered[1:] > ordered[:-1]]]
-            if len(distinct) > 2:
+            if len(distinct) > SPLINE_KNOTS:
                 inner = np.unique(_quantiles(ordered))
                 if len(inner) < SPLINE_KNOTS:  # One value fills several quantiles; spread over the rest.
                     inner = np.unique(_quantiles(distinct))
@@ -92,10 +91,10 @@ class Kernel:
     whitening: np.ndarray
 
     @classmethod
-    def fit(cls, X: np.ndarray, sharpness: float, seed: int) -> Self:
+    def fit(cls, X: np.ndarray, sharpness: float, count: int, seed: int) -> Self:
         bounded = Bounded()
         X = bounded.transform(X)
-        centres = np.unique(X[np.random.default_rng(seed).permutation(len(X))[:CENTRES]], axis=0)
+        centres = np.unique(X[np.random.default_rng(seed).permutation(len(X))[:count]], axis=0)
         gamma = sharpness / (float(X.var(axis=0).sum()) or 1.0)
         gram = _gaussian(centres, centres, gamma) + JITTER * np.eye(len(centres))
         whitening = solve_triangular(cholesky(gram), np.eye(len(centres)))
@@ -129,8 +128,8 @@ class View:
 class ViewStep(TransformerMixin, BaseEstimator):
     """`View` as a pipeline step. It keeps the `keep` most relevant columns, and gives them `shape`.
 
-    With `per_target`, columns are divided by the target's deviation in the training rows. A lasso
-    penalty α on them is α·deviation on the undivided ones, so one grid suits targets of any size.
+    Columns are divided by the training target's deviation to the `target_power`. At (2 − p)/p, a penalty
+    α‖w‖ᵖ acts as it would on a standardised target, so one grid suits targets of any size.
     """
 
     def __init__(
@@ -138,14 +137,16 @@ class ViewStep(TransformerMixin, BaseEstimator):
         shape: Shape = "plain",
         keep: int | None = None,
         sharpness: float = 1.0,
-        per_target: bool = False,
+        centres: int = 0,
+        target_power: float = 0.0,
         n_classes: int = 0,
         seed: int = 0,
     ) -> None:
         self.shape = shape
         self.keep = keep
         self.sharpness = sharpness
-        self.per_target = per_target
+        self.centres = centres
+        self.target_power = target_power
         self.n_classes = n_classes
         self.seed = seed
 
@@ -154,7 +155,7 @@ class ViewStep(TransformerMixin, BaseEstimator):
         if self.keep is not None and self.keep < X.shape[1]:
             columns = np.sort(np.argsort(-relevance(X, y, self.n_classes), kind="stable")[: self.keep])
             X = X[:, columns]
-        divisor = (float(y.std()) or 1.0) if self.per_target else 1.0
+        divisor = (float(y.std()) or 1.0) ** self.target_power
         self.view_ = View(columns, self._expansion(X), divisor)
         return self
 
@@ -165,5 +166,5 @@ class ViewStep(TransformerMixin, BaseEstimator):
         if self.shape == "splines":
             return Splines.fit(X)
         if self.shape == "kernel":
-            return Kernel.fit(X, self.sharpness, self.seed)
+            return Kernel.fit(X, self.sharpness, self.centres, self.seed)
         return Bounded() if self.shape == "bounded" else None

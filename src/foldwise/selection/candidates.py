@@ -11,6 +11,7 @@ from foldwise.selection.lines import Line
 from foldwise.selection.options import Options
 from foldwise.selection.own import own_lines
 
+FEW_FAMILIES = 2
 SLOW_ON_LONG_TABLES = ("knn", "kernel", "forest")
 
 
@@ -19,8 +20,9 @@ def lines_for(data: Dataset, options: Options) -> tuple[list[Line], list[Line], 
     baseline = baseline_line(data.target.metric.name)
     if isinstance(options.models, Mapping):
         return [baseline, *own_lines(options.models, data.target)], [], []
-    table = TableShape(len(data), _encoded_width(data), data.target.n_classes, data.target.metric.name)
-    families, notes = options.families(), []
+    families, notes, target = options.families(), [], data.target
+    is_thorough = families is not None and len(families) <= FEW_FAMILIES
+    table = TableShape(len(data), _encoded_width(data), target.n_classes, target.metric.name, is_thorough)
     skipped: list[str] = []
     if families is None:
         if table.is_very_long:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from foldwise.engine import linear_solution
 from foldwise.metrics import Predictions, paired_standard_error
 from foldwise.models.encoding import Encoder
 from foldwise.models.model import Model
@@ -21,6 +22,7 @@ SHUFFLED_CELLS = 12_000  # Rows times columns shuffled, which sets the cost.
 LEAST_ROWS, MOST_ROWS = 300, 2000
 MISTAKES, MISTAKE_COLUMNS, LONGEST_CELL = 10, 5, 80
 PATH_ROWS, PATH_COLUMNS = 5000, 12
+MOST_PATH_WEIGHTS = 300  # More would take as long again as the search.
 
 
 def importances(
@@ -94,10 +96,11 @@ def coefficient_path(data: Dataset, line: Line, chosen: int, seed: int) -> Coeff
     if not len(names) or len(seen) == 1:
         return None
     view = line.learner.view_step(len(seen), seed).fit(matrix, y).view_
-    fits = [
-        line.at(point).fit(view.transform(matrix), y, len(seen), seed) for point in range(len(line.points))
-    ]
-    weights = np.array([fit.weights for fit in fits if isinstance(fit, Linear)])
+    X = view.transform(matrix)
+    if X.shape[1] * max(len(seen), 1) > MOST_PATH_WEIGHTS and line.family != "descent":
+        return None
+    fits = [line.at(point).fit(X, y, len(seen), seed, linear_solution) for point in range(len(line.points))]
+    weights = np.array([fit.weights for fit in fits if isinstance(fit, Linear)]) / view.divisor
     if data.target.positive == 0:
         weights = -weights
     largest = np.take_along_axis(weights, np.abs(weights[-1:]).argmax(axis=2, keepdims=True), axis=2)[:, :, 0]

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.messages import say
+from foldwise.messages import Message, say
 from foldwise.models.learners import Learner, Method
-from foldwise.models.views import CENTRES, Shape
 from foldwise.selection.lines import Cost, Line
 
 DEFAULT_FAMILIES = ("linear", "kernel", "knn", "forest", "boosting")
@@ -21,8 +20,12 @@ MOST_TREE_COLUMNS = 1000
 FEW_COLUMNS = (10, 100)
 MANY_CLASSES = 20
 FOREST_CELLS = 400_000  # Leaves times outputs in one tree, which bounds a forest's memory.
-TREE_COUNTS = (5, 10, 18, 30, 45, 70, 100, 140, 200, 280, 400, 560, 800)
-NEIGHBOUR_COUNTS = (100, 70, 50, 35, 25, 18, 13, 9, 7, 5, 3, 2, 1)
+TREE_COUNTS = (5, 10, 18, 30, 45, 70, 100, 150, 220, 320, 460, 670, 1000)
+COARSE_TREE_COUNTS = TREE_COUNTS[:9]
+FOREST_SIZES = (10, 20, 40)
+CENTRES = 150
+ROWS_FOR_FINE_BINS = 500
+NEIGHBOUR_COUNTS = (50, 35, 25, 18, 13, 9, 7, 5, 3, 2, 1)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class TableShape:
     columns: int  # About how many there are once encoded.
     n_classes: int
     metric: str
+    is_thorough: bool  # Few families were named, so each can afford more settings.
 
     @property
     def outputs(self) -> int:
@@ -81,45 +85,52 @@ def _powers(highest: float, lowest: float, step: float) -> list[float]:
     return [float(f"{10**power:.2g}") for power in np.arange(highest, lowest - step / 2, -step)]
 
 
-def _path(table: TableShape, method: Method, shape: Shape, keep: int | None, sharpness: float = 1.0) -> Line:
+def _path(table: TableShape, learner: Learner) -> Line:
     """A penalised linear model on one view of the columns, from the strongest penalty to the weakest."""
-    width = {"plain": table.width(keep), "splines": 6 * table.width(keep), "kernel": CENTRES}[shape]
-    strongest = float(np.ceil(np.log10(table.rows if shape == "kernel" else table.rows * width**0.5)))
+    shape, method, columns = learner.shape, learner.method, table.width(learner.keep)
+    width = {"plain": columns, "splines": 6 * columns, "kernel": learner.centres}[shape]
+    strongest = float(np.ceil(np.log10(table.rows if shape == "kernel" else table.rows * columns**0.5)))
     first_reach = margin = None
     if method == "ridge":
-        alphas = _powers(strongest, {"plain": -4, "splines": -2, "kernel": -5}[shape], 0.5)
+        alphas = _powers(strongest, {"plain": -4, "splines": -2, "kernel": -4}[shape], 0.5)
     elif method == "lasso":
         alphas, first_reach, margin = _powers(-0.5, -4 if shape == "plain" else -3.25, 0.25), 9, 3
-    else:
-        strongest -= 2 if shape == "kernel" else 1
-        alphas = _powers(strongest, -3, 1 if table.n_classes > MANY_CLASSES else 0.5)
-        first_reach, margin = sum(alpha >= (0.03 if shape == "kernel" else 0.3) for alpha in alphas), 2
-    passes = 1 if method == "ridge" else 2 if method == "lasso" else 6 * table.outputs
-    cost = Cost(passes * (1e-3 + 1e-7 * min(width, table.rows) ** 2), passes * 2e-8 * width)
-    name, label = str(method), say(f"models.{method}")
-    if shape == "splines":
-        name, label = f"{name}-splines", say("models.on-splines", model=label)
-    if shape == "kernel":
-        name = f"kernel-{name}-{'sharp' if sharpness >= 1 else 'smooth'}"
-        label = say(
-            "models.sharp" if sharpness >= 1 else "models.smooth", model=say(f"models.kernel-{method}")
-        )
-    elif keep is not None:
-        name, label = f"{name}-top{keep}", say("models.on-best", model=label, columns=keep)
-    learner = Learner(method, shape=shape, keep=keep, sharpness=sharpness)
+    else:  # Weak penalties are the slow ones to fit.
+        weakest_at_first = {"plain": 0.1, "splines": 1, "kernel": 0.1}[shape]
+        step = 1 if table.n_classes > MANY_CLASSES or table.is_long else 0.5
+        alphas = _powers(strongest - (3 if shape == "kernel" else 1), -3, step)
+        first_reach, margin = max(3, sum(alpha >= weakest_at_first for alpha in alphas)), 2
+    passes = 1 if method == "ridge" else 2 if method == "lasso" else 3 * table.outputs
+    cost = Cost(passes * (2e-3 + 2e-7 * min(width, table.rows) ** 2), passes * 8e-8 * width)
     family = "kernel" if shape == "kernel" else "linear"
-    return Line(name, label, family, learner, "alpha", _along("alpha", alphas), cost, first_reach, margin)
+    return Line(
+        *_named(learner), family, learner, "alpha", _along("alpha", alphas), cost, first_reach, margin=margin
+    )
+
+
+def _named(learner: Learner) -> tuple[str, Message]:
+    name, label = str(learner.method), say(f"models.{learner.method}")
+    if learner.shape == "kernel":
+        width = "sharp" if learner.sharpness >= 1 else "smooth"
+        return f"kernel-{name}-{width}", say(f"models.{width}", model=say(f"models.kernel-{name}"))
+    if learner.shape == "splines":
+        name, label = f"{name}-splines", say("models.on-splines", model=label)
+    if learner.keep is not None:
+        name, label = f"{name}-top{learner.keep}", say("models.on-best", model=label, columns=learner.keep)
+    return name, label
 
 
 def _linear(table: TableShape) -> Iterator[Line]:
     dense: Method = "logistic" if table.n_classes else "ridge"
     methods: list[Method] = [dense] if table.n_classes else ["lasso", dense]
     if table.is_wide:
-        yield from (_path(table, dense, "plain", keep) for keep in FEW_COLUMNS)
-    yield from (_path(table, method, "plain", table.keep(MOST_LINEAR_COLUMNS)) for method in methods)
+        yield from (_path(table, Learner(dense, keep=keep)) for keep in FEW_COLUMNS)
+    yield from (_path(table, Learner(method, keep=table.keep(MOST_LINEAR_COLUMNS))) for method in methods)
     room = min(FEW_COLUMNS[0] if table.is_wide else 150, MOST_EXPANDED_CELLS // (6 * table.rows))
     if room >= min(table.columns, FEW_COLUMNS[0]) and table.n_classes <= MANY_CLASSES:
-        yield from (_path(table, method, "splines", table.keep(room)) for method in methods)
+        yield from (
+            _path(table, Learner(method, shape="splines", keep=table.keep(room))) for method in methods
+        )
 
 
 def _descent(table: TableShape) -> Iterator[Line]:
@@ -128,7 +139,7 @@ def _descent(table: TableShape) -> Iterator[Line]:
     for norm in (1, 1.5, 2, 3, np.inf):
         learner = Learner("descent", {"norm": float(norm)}, keep=keep)
         label = say("models.descent", norm="∞" if norm == np.inf else f"{norm:g}")
-        points = _along("alpha", _powers(1, -4, 0.5))
+        points = _along("alpha", _powers(1, -3 if table.rows < 5000 else -4, 0.5))
         yield Line(f"descent-l{norm:g}", label, "descent", learner, "alpha", points, cost)
 
 
@@ -147,40 +158,59 @@ def _neighbours(table: TableShape) -> Iterator[Line]:
 
 def _kernel(table: TableShape) -> Iterator[Line]:
     keep = _nonlinear_keep(table, MOST_TREE_COLUMNS)
-    for sharpness in (0.2,) if table.n_classes > MANY_CLASSES else (0.2, 1.0):
-        yield _path(table, "logistic" if table.n_classes else "ridge", "kernel", keep, sharpness)
+    centres = CENTRES * (3 if table.is_thorough and not table.is_long else 1)
+    method: Method = "logistic" if table.n_classes else "ridge"
+    for sharpness in (0.3,) if table.n_classes and not table.is_thorough else (0.2, 1.0):
+        yield _path(table, Learner(method, shape="kernel", keep=keep, sharpness=sharpness, centres=centres))
 
 
 def _forest(table: TableShape) -> Iterator[Line]:
     keep = _nonlinear_keep(table, MOST_TREE_COLUMNS)
     width = table.width(keep)
-    least_leaf = max(1, table.rows * table.outputs // FOREST_CELLS)
-    share = min(1.0, (2.0 if table.n_classes else 3.0) / width**0.5)
-    settings = {"n_estimators": 50, "max_features": round(share, 2)}
-    cost = Cost(0.04, 2e-5 + 4e-6 * share * width)
-    points = _along("min_samples_leaf", (4 * least_leaf, least_leaf))
-    learner = Learner("forest", settings, keep=keep)
-    yield Line("extra-trees", say("models.forest"), "forest", learner, "min_samples_leaf", points, cost)
+    share = min(1.0, (1.2 if table.n_classes else 2.5) / width**0.5)
+    finest = max(
+        1 if table.is_thorough or not table.n_classes else 2, table.rows * table.outputs // FOREST_CELLS
+    )
+    cost = Cost(0.03, 2e-5 + 2e-6 * share * width)
+    for name, leaf in {"extra-trees-coarse": 6 * finest, "extra-trees": finest}.items():
+        if table.is_thorough or leaf == finest:
+            learner = Learner(
+                "forest", {"max_features": round(share, 3), "min_samples_leaf": leaf}, keep=keep
+            )
+            points = _along("n_estimators", FOREST_SIZES)
+            yield Line(name, say(f"models.{name}"), "forest", learner, "n_estimators", points, cost)
 
 
 def _boosting(table: TableShape) -> Iterator[Line]:
+    """Randomised trees are the better on small, noisy tables, and greedy ones where there is detail to find."""
     keep = _nonlinear_keep(table, MOST_TREE_COLUMNS)
-    leaf = int(np.clip(table.rows // 50, 2, 20))
-    common = {"subsample": 0.8, "subsample_freq": 1, "reg_lambda": 1.0}
-    variants: dict[str, dict[str, Any]] = {
-        "shallow": {
-            "num_leaves": 6,
-            "learning_rate": 0.08,
-            "colsample_bytree": 0.5,
-            "min_child_samples": leaf,
-        },
-        "deep": {"num_leaves": 31, "learning_rate": 0.06, "colsample_bytree": 0.7, "min_child_samples": leaf},
+    is_coarse = table.is_very_long or table.n_classes > MANY_CLASSES
+    leaf = int(np.clip(table.rows // 500, min(5, max(2, table.rows // 30)), 20))
+    common = {"learning_rate": 0.2 if is_coarse else 0.1, "min_child_samples": leaf, "colsample_bytree": 0.7}
+    randomised = {"num_leaves": 14, "extra_trees": True, "max_bin": 63, "reg_lambda": 1.0}
+    greedy = {
+        "num_leaves": int(np.clip(table.rows**0.5 / 3, 16, 63)),
+        "feature_fraction_bynode": 0.5,
+        "reg_lambda": 3.0,
     }
-    for depth, variant in variants.items():
-        learner = Learner("boosting", common | variant, keep=keep)
-        cost = Cost(
-            1e-3 * variant["num_leaves"] * table.outputs, (1e-5 + 5e-7 * table.width(keep)) * table.outputs
-        )
-        points = _along("n_estimators", TREE_COUNTS)
-        label = say(f"models.boosting-{depth}")
-        yield Line(f"boosting-{depth}", label, "boosting", learner, "n_estimators", points, cost, 9, 2)
+    if table.rows < ROWS_FOR_FINE_BINS or is_coarse:
+        greedy["max_bin"] = 63
+    if table.metric == "mae":
+        randomised["objective"] = "l1"
+    for name, variant in {"boosting-randomised": randomised, "boosting": greedy}.items():
+        if variant is greedy or not is_coarse:
+            learner = Learner("boosting", common | variant, keep=keep)
+            cost = Cost(0.02 * table.outputs, (6e-6 + 2e-7 * table.width(keep)) * table.outputs)
+            points = _along("n_estimators", COARSE_TREE_COUNTS if is_coarse else TREE_COUNTS)
+            first_reach = 4 if table.n_classes > MANY_CLASSES else len(points) if is_coarse else 7
+            yield Line(
+                name,
+                say(f"models.{name}"),
+                "boosting",
+                learner,
+                "n_estimators",
+                points,
+                cost,
+                first_reach,
+                margin=1,
+            )

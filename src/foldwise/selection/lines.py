@@ -37,6 +37,7 @@ class Line:
     cost: Cost
     # How many points are tried at first. The rest follow only while the line is still improving.
     first_reach: int | None = None
+    stride: int = 3  # How many more at a time.
     # How many points past the first look's best are worth their cost; None if all of them are.
     margin: int | None = None
 
@@ -62,7 +63,7 @@ class Line:
         learner = self.at(point)
         params = {name: _plain(value) for name, value in learner.settings.items()}
         if learner.shape == "kernel":
-            params["sharpness"] = learner.sharpness
+            params |= {"sharpness": learner.sharpness, "centres": learner.centres}
         if learner.keep is not None:
             params["columns"] = learner.keep
         return params

@@ -10,7 +10,7 @@ from foldwise.selection.splits import Split, Splitter
 INNER_FOLDS = 5
 INNER_FORWARD_FOLDS = 3
 MOST_SHARED_FOLDS = 11  # K(K − 1)/2 shared fits cost more than 5K fresh ones from here on.
-MOST_ROWS_CHECKED = 1000
+MOST_ROWS_CHECKED = 5000
 NO_ROWS = np.empty(0, dtype=int)
 
 

@@ -6,6 +6,7 @@ rows alone, and later sees only the candidates that it asked for, whatever other
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from foldwise.selection.judge import Judge
 from foldwise.selection.nesting import Jury
 from foldwise.selection.trials import Trials, Wants
 
-FAR_BEHIND = 0.10  # Of the leader's loss, after allowing for the noise.
+FAR_BEHIND = 0.03  # Of the leader's loss, after allowing for the noise.
 NOISE_ALLOWANCE = 2.0
+TRIAL_WEIGHT = 0.1  # A line that helps the leader at this weight may yet serve a blend.
+STILL_IMPROVING = 5e-3  # The last point's gain, as a share of the loss.
+STEPS_AHEAD = 4  # A line that still improves is judged as if by this many more such gains.
 
 # For each jury and line, how many of the line's points the jury considers.
 Reaches = dict[Jury, dict[int, int]]
@@ -28,10 +32,7 @@ def search(trials: Trials, lines: Sequence[int], reaches: Reaches) -> None:
     looking = reaches
     while looking:
         trials.run(_wants(looking, first_look=True))
-        extend = looking is reaches
-        looking = {
-            jury: reach for jury, reach in looking.items() if _reconsider(trials, jury, reach, lines, extend)
-        }
+        looking = {jury: reach for jury, reach in looking.items() if _reconsider(trials, jury, reach, lines)}
         trials.expect(_wants(reaches))
     trials.run(_wants(reaches))
 
@@ -45,37 +46,63 @@ def _wants(reaches: Reaches, first_look: bool = False) -> Wants:
     return wants
 
 
-def _reconsider(
-    trials: Trials, jury: Jury, reach: dict[int, int], lines: Sequence[int], extend: bool
-) -> bool:
+@dataclass(frozen=True)
+class _Look:
+    """A line on a first look's rows."""
+
+    losses: np.ndarray  # (points, rows)
+    best: int
+    outputs: np.ndarray  # The best point's.
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses[self.best].mean())
+
+    @property
+    def last_gain(self) -> float:
+        """Zero unless the last point is the best."""
+        if self.best != len(self.losses) - 1 or not self.best:
+            return 0.0
+        return float(np.nan_to_num(self.losses[-2].mean() - self.loss))
+
+
+def _reconsider(trials: Trials, jury: Jury, reach: dict[int, int], lines: Sequence[int]) -> bool:
     """Changes `reach`, and says whether any line now goes further."""
-    judge = trials.judge(jury.first_look)
-    losses = {
-        line: judge.smooth_losses(trials.outputs(jury, line, count, jury.first_look))
-        for line, count in reach.items()
-        if not trials.lines[line].is_own
-    }
-    bests = {line: best for line, rows in losses.items() if (best := lowest(rows.mean(axis=1))) is not None}
-    leader = min((losses[line][best] for line, best in bests.items()), key=np.mean)
+    judge, looks = trials.judge(jury.first_look), {}
+    for index, count in reach.items():
+        if not trials.lines[index].is_own:
+            outputs = trials.outputs(jury, index, count, jury.first_look)
+            losses = judge.smooth_losses(outputs)
+            if (best := lowest(losses.mean(axis=1))) is not None:
+                looks[index] = _Look(losses, best, outputs[best])
+    leader = min(looks.values(), key=lambda look: look.loss)
     extended = False
-    for index in sorted(set(lines) & set(bests)):
-        line, best, count = trials.lines[index], bests[index], reach[index]
-        if line.learner.is_constant:
-            continue
-        is_behind = _excess(judge, losses[index][best], leader, NOISE_ALLOWANCE) > FAR_BEHIND * abs(
-            leader.mean()
-        )
-        if is_behind and jury is not trials.nest.final:  # The final jury ranks every line for the user.
+    for index in sorted(set(lines) & set(looks)):
+        line, look, count = trials.lines[index], looks[index], reach[index]
+        is_improving = count < len(line.points) and look.last_gain > STILL_IMPROVING * abs(look.loss)
+        is_behind = _is_far_behind(judge, look, leader, STEPS_AHEAD * look.last_gain * is_improving)
+        # The final jury keeps every line, to rank them all for the user.
+        may_drop = jury is not trials.nest.final and not line.learner.is_constant
+        if is_behind and may_drop and not _helps(judge, look, leader):
             del reach[index]
-        elif extend and not is_behind and best == count - 1 and count < len(line.points):
-            reach[index], extended = len(line.points), True
+        elif is_improving and not is_behind:
+            reach[index], extended = min(count + line.stride, len(line.points)), True
         elif line.margin is not None:
             # On few rows the best point is mostly noise, so all that might be as good stay in.
-            close = [
-                p for p in range(min(count, line.reach)) if _excess(judge, *losses[index][[p, best]], 1) <= 0
-            ]
-            reach[index] = min(count, max([best + line.margin, *close]) + 1)
+            best = look.losses[look.best]
+            close = [p for p in range(min(count, line.reach)) if _excess(judge, look.losses[p], best, 1) <= 0]
+            reach[index] = min(count, max([look.best + line.margin, *close]) + 1)
     return extended
+
+
+def _is_far_behind(judge: Judge, look: _Look, leader: _Look, to_come: float) -> bool:
+    excess = _excess(judge, look.losses[look.best], leader.losses[leader.best], NOISE_ALLOWANCE)
+    return excess - to_come > FAR_BEHIND * abs(leader.loss)
+
+
+def _helps(judge: Judge, look: _Look, leader: _Look) -> bool:
+    mixed = (1 - TRIAL_WEIGHT) * leader.outputs + TRIAL_WEIGHT * look.outputs
+    return bool(judge.smooth_losses(mixed[None]).mean() < leader.loss)
 
 
 def _excess(judge: Judge, losses: np.ndarray, other: np.ndarray, noises: float) -> float:

@@ -54,7 +54,10 @@ def with_test(study: Study, data: Dataset, sealed: Sealed | None, uses: int | No
     if data.rows.groups is not None and rows.groups is not None:
         both = ranks(pd.concat([data.rows.groups.astype(str), rows.groups.astype(str)]))
         groups, test_groups = np.split(both, [len(data)])
-    compared = data.features.reset_index(drop=True), rows.features, data.y, rows.y
+    columns = [name for name in data.features.columns if name != data.roles.time] or [
+        data.roles.time
+    ]  # Time always shifts.
+    compared = data.features[columns].reset_index(drop=True), rows.features[columns], data.y, rows.y
     checks = (*check_test(*compared, groups=groups, test_groups=test_groups, seed=seed), check_reuse(uses))
 
     order = np.arange(len(rows.y)) if rows.times is None else np.argsort(ranks(rows.times), kind="stable")

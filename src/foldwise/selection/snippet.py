@@ -5,15 +5,15 @@ draws other random folds and centres, and treats rare levels a little differentl
 """
 
 import re
-from collections.abc import Iterable
+from textwrap import indent
 from typing import Any
 
 from foldwise.models.columns import MOST_INDICATORS
 from foldwise.models.compat import logistic_setting
-from foldwise.models.learners import LASSO_SETTINGS, LOGISTIC_SETTINGS
+from foldwise.models.learners import LOGISTIC_SETTINGS
 from foldwise.models.model import FittedMember, Model
 from foldwise.models.target_scores import SMOOTHING, LevelScores
-from foldwise.models.views import BOUND, CENTRES, SPLINE_DEGREE, SPLINE_KNOTS, Kernel
+from foldwise.models.views import BOUND, SPLINE_DEGREE, SPLINE_KNOTS, Kernel
 
 HOMES = {
     "foldwise": "DescentClassifier DescentRegressor read_table",
@@ -35,8 +35,10 @@ HOMES = {
 }
 
 DATE_PARTS = """def date_parts(dates):
-    parts = [[(d - pd.Timestamp(0)).dt.days, d.dt.month, d.dt.weekday, d.dt.hour] for _, d in dates.items()]
-    return np.column_stack(sum(parts, []))
+    parts = []
+    for _, date in dates.items():
+        parts += [(date - pd.Timestamp(0)).dt.days, date.dt.month, date.dt.day_of_week, date.dt.hour]
+    return np.column_stack(parts)
 """
 
 TEXT_SCORES = """class TextScores(TransformerMixin, BaseEstimator):
@@ -52,12 +54,14 @@ TEXT_SCORES = """class TextScores(TransformerMixin, BaseEstimator):
     def transform(self, texts):
         return self.ridge_.{method}(texts.fillna("")).reshape(len(texts), -1)
 """
+LONGEST_CALL = 76
 WORD_OR_CHARACTER = r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+"
 
 
 def call(name: str, *arguments: str, **settings: Any) -> str:
     """`arguments` are code already; `settings` are values."""
-    return f"{name}({', '.join([*arguments, *(f'{key}={_literal(v)}' for key, v in settings.items())])})"
+    items = [*arguments, *(f"{key}={_literal(value)}" for key, value in settings.items())]
+    return _listed(f"{name}(", items, ")")
 
 
 def scikit_learn_code(model: Model, reading: str, target: str, unused: list[str]) -> str:
@@ -86,14 +90,14 @@ def _assembly(model: Model) -> str:
         lines.append(f"encode = {_listed('make_column_transformer(', _encoders(model), ')')}")
         if len(members) > 1:
             named = [
-                f"('{m.learner.method}{i}', {code})"
+                _listed("(", [f"'{m.learner.method}{i}'", code], ")")
                 for i, (m, code) in enumerate(zip(model.members, members, strict=True), 1)
             ]
             lines.append(f"members = {_listed('[', named, ']')}")
             weights = [round(member.weight, 4) for member in model.members]
             soft = {"voting": "soft"} if model.classes else {}
             members = [call(f"Voting{_role(model)}", "members", weights=weights, **soft)]
-        lines.append(f"model = make_pipeline(encode, {members[0]})")
+        lines.append(f"model = {call('make_pipeline', 'encode', members[0])}")
     decision = model.decision
     if decision.positive is not None and decision.threshold not in (None, 0.5):
         cut = {"threshold": decision.threshold, "pos_label": model.classes[decision.positive]}
@@ -115,18 +119,18 @@ def _encoders(model: Model) -> list[str]:
         sparse_output=False,
     )
     target_type = "auto" if model.classes else "continuous"
-    scores = (
-        f"make_pipeline({call('TargetEncoder', smooth=SMOOTHING, target_type=target_type)}, StandardScaler())"
+    scores = call(
+        "make_pipeline", call("TargetEncoder", smooth=SMOOTHING, target_type=target_type), "StandardScaler()"
     )
     scored = [part.column for part in model.encoder.parts if isinstance(part, LevelScores)]
     encoders = [
         (f"make_pipeline({scaled})", named["number"] and "make_column_selector(dtype_include='number')"),
-        (f"make_pipeline(FunctionTransformer(date_parts), {scaled})", named["date"]),
+        (call("make_pipeline", "FunctionTransformer(date_parts)", scaled), named["date"]),
         (indicators, named["category"]),
         (scores, scored),
         *(("make_pipeline(TextScores(), StandardScaler())", repr(name)) for name in named["text"]),
     ]
-    return [f"({encoder}, {columns})" for encoder, columns in encoders if columns]
+    return [_listed("(", [encoder, str(columns)], ")") for encoder, columns in encoders if columns]
 
 
 def _member(model: Model, member: FittedMember) -> str:
@@ -135,11 +139,11 @@ def _member(model: Model, member: FittedMember) -> str:
         steps.append(call("SelectKBest", "f_classif" if model.classes else "f_regression", k=learner.keep))
     if learner.shape == "splines":
         splines = call("SplineTransformer", n_knots=SPLINE_KNOTS, degree=SPLINE_DEGREE, knots="quantile")
-        steps.append(f"make_union(FunctionTransformer(), {splines})")
+        steps.append(call("make_union", "FunctionTransformer()", splines))
     if learner.shape in ("bounded", "kernel"):
         steps.append(f"FunctionTransformer(np.clip, kw_args={{'a_min': {-BOUND}, 'a_max': {BOUND}}})")
     if isinstance(kernel := member.view.expansion, Kernel):
-        centres = min(CENTRES, len(kernel.centres))
+        centres = len(kernel.centres)
         steps.append(
             call("Nystroem", gamma=float(f"{kernel.gamma:.4g}"), n_components=centres, random_state=0)
         )
@@ -156,9 +160,9 @@ def _estimator(model: Model, member: FittedMember) -> str:
     match learner.method:
         case "own":
             return built.__repr__(N_CHAR_MAX=10**6) if hasattr(built, "_repr_html_") else repr(built)
-        case "lasso":  # Its penalty is for a target of deviation 1.
-            lasso = call("Lasso", **settings, max_iter=LASSO_SETTINGS["max_iter"])
-            return f"TransformedTargetRegressor({lasso}, transformer=StandardScaler())"
+        case "lasso" | "descent" if not model.classes:  # Their penalty is for a target of deviation 1.
+            regressor = call(type(built).__name__, **settings, max_iter=built.max_iter)
+            return call("TransformedTargetRegressor", regressor, "transformer=StandardScaler()")
         case "logistic":  # The installed version's own spelling of the penalty.
             return call("LogisticRegression", **logistic_setting(settings["alpha"]), **LOGISTIC_SETTINGS)
         case "forest":
@@ -172,8 +176,12 @@ def _role(model: Model) -> str:
     return "Classifier" if model.classes else "Regressor"
 
 
-def _listed(opening: str, items: Iterable[str], closing: str) -> str:
-    return opening + "".join(f"\n    {item}," for item in items) + f"\n{closing}"
+def _listed(opening: str, items: list[str], closing: str) -> str:
+    """On one line where that is short, and else an item a line."""
+    line = opening + ", ".join(items) + closing
+    if len(line) <= LONGEST_CALL and "\n" not in line:
+        return line
+    return opening + "".join(f"\n{indent(item, '    ')}," for item in items) + f"\n{closing}"
 
 
 def _literal(value: Any) -> str:

@@ -102,7 +102,7 @@ def run_study(
     if deadline is None or time.monotonic() + search_seconds / 2 < deadline:
         learning = curves.learning_curve(trials, choice.chosen, chosen.label)
         importances = explain.importances(data, _largest_outer_split(plan.layout), fit, options.seed)
-        path = _coefficient_path(trials, choice)
+        path = _coefficient_path(trials, choice, reaches[nest.final])
     else:
         notes.append(say("select.budget-no-extras"))
 
@@ -229,10 +229,22 @@ def _largest_outer_split(layout: Layout) -> Split:
     return Split(nest.fits[outers[-1].part.fit].train, test)
 
 
-def _coefficient_path(trials: Trials, choice: Choice) -> CoefficientPath | None:
-    ordered = [choice.chosen, *sorted(choice.finalists, key=lambda one: one.shortfall)]
-    pick = next((one.lead for one in ordered if trials.lines[one.lead.line].family == "descent"), None)
-    return pick and explain.coefficient_path(trials.data, trials.lines[pick.line], pick.point, trials.seed)
+def _coefficient_path(trials: Trials, choice: Choice, reach: dict[int, int]) -> CoefficientPath | None:
+    """Of the chosen model where it is linear in the plain columns, or else of the best gradient descent."""
+    lines = trials.lines
+    ordered = sorted(choice.finalists, key=lambda one: one.shortfall)
+    picks = [one.lead for one in ordered if lines[one.lead.line].family == "descent"]
+    lead = lines[choice.chosen.lead.line]
+    if (
+        lead.family in ("linear", "descent")
+        and lead.learner.shape == "plain"
+        and len(choice.chosen.blend) == 1
+    ):
+        picks.insert(0, choice.chosen.lead)
+    if not picks:
+        return None
+    line = lines[picks[0].line].cut(reach[picks[0].line])
+    return explain.coefficient_path(trials.data, line, picks[0].point, trials.seed)
 
 
 def _result_notes(plan: Plan, model: Model) -> list[Message]:

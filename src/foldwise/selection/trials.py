@@ -169,14 +169,16 @@ class Trials:
             yield picks[candidate], self._unit.undo(values.reshape(len(values), -1))
 
     def _candidates(self, picks: list[Pick]) -> list[dict[str, Any]]:
+        # The engine shares the work of a step between the candidates that hold the very same object.
+        views: dict[Any, Any] = {}
         candidates = []
         for pick in picks:
             learner = self.lines[pick.line].at(pick.point)
-            steps = {"model": learner.estimator(self._n_classes, self.seed)}
+            view = learner.view_step(self._n_classes, self.seed)
+            steps = {"view": views.setdefault(tuple(vars(view).values()), view)}
             if learner.takes_frame:
-                candidates.append({"encode": "passthrough", **steps})
-            else:
-                candidates.append({"view": learner.view_step(self._n_classes, self.seed), **steps})
+                steps = {"encode": "passthrough"}
+            candidates.append({**steps, "model": learner.estimator(self._n_classes, self.seed)})
         return candidates
 
     def _blank(self, count: int, fit: Fit) -> np.ndarray:
