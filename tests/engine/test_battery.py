@@ -1,10 +1,13 @@
 """Every registered shortcut against plain refitting."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone, is_classifier
+from sklearn.linear_model import Lasso
 from sklearn.model_selection import KFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
@@ -16,7 +19,8 @@ from foldwise.engine.run import Run
 from foldwise.engine.shortcuts import SHORTCUTS
 from foldwise.engine.tasks import EVERY_SPLIT
 from foldwise.engine.workers import Workers
-from tests.engine.cases import CASES, HAZARDS, table
+from foldwise.models.compat import logistic
+from tests.engine.cases import CASES, HAZARDS, NEWTON, table
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -53,9 +57,9 @@ def by_refitting(pipeline, candidate, X, y, params, split, method):
     return values
 
 
-def compare(shortcut, case, hazard, seed, scaler, splits, checked):
+def compare(shortcut, case, hazard, seed, scaler, splits, checked, rows=36):
     classes = 2 + seed % 2 if is_classifier(case.estimator) else 0
-    X, y, weights = table(hazard, seed, classes)
+    X, y, weights = table(hazard, seed, classes, rows)
     params = {"model__sample_weight": weights} if weights is not None and shortcut.takes_weights else {}
     pipeline = Pipeline([("scale", scaler), ("model", case.estimator)])
     candidates = [{f"model__{name}": value for name, value in one.items()} for one in case.candidates]
@@ -104,3 +108,34 @@ def test_leave_one_out_matches_plain_refitting(shortcut, case, hazard):
     splits = LeftOut(36)
     for seed, scaler in enumerate([None, StandardScaler()], HAZARDS.index(hazard)):
         compare(shortcut, case, hazard, seed, scaler, splits, [splits[0], splits[17]])
+
+
+@pytest.mark.parametrize("hazard", ["ordinary", "constant", "large-mean", "zero-weights"])
+@pytest.mark.parametrize("name", ["ridge", "lasso", "logistic"])
+def test_tables_long_enough_to_be_worked_on_in_pieces(name, hazard, monkeypatch):
+    monkeypatch.setattr("foldwise.engine.kernels.moments.PIECE_CELLS", 5 * 3500)
+    monkeypatch.setattr("foldwise.engine.kernels.logistic.COSTLY_GRAM", 0)
+    (shortcut,) = (shortcut for shortcut in SHORTCUTS if shortcut.name == name)
+    case = replace(CASES[name][0], candidates=CASES[name][0].candidates[:2])
+    splits = list(KFold(3, shuffle=True, random_state=0).split(range(12_000)))
+    for seed, scaler in enumerate([StandardScaler(), MaxAbsScaler()]):
+        compare(shortcut, case, hazard, seed, scaler, splits, splits[:1], rows=12_000)
+
+
+def test_a_lasso_with_several_optima_is_left_to_its_own_solver():
+    X, y, _ = table("ordinary", 0)
+    X[12:, 4] = X[12:, 1]  # The same in the first split's training rows only.
+    pipeline, splits = Pipeline([("model", Lasso(0.1))]), list(KFold(3).split(X))
+    values, share = by_engine(pipeline, [{}], X, y, {}, splits, "predict")
+    np.testing.assert_array_equal(values[0, :12], by_refitting(pipeline, {}, X, y, {}, splits[0], "predict"))
+    assert share == pytest.approx(2 / 3)
+
+
+def test_logistic_reaches_the_optimum_with_a_column_of_timestamps():
+    X, y, _ = table("ordinary", 0, classes=2)
+    splits, pipeline = list(KFold(3).split(X)), Pipeline([("model", logistic(1.0))])
+    found, _ = by_engine(pipeline, [{}], X * [1e16, 1, 1, 1, 1], y, {}, splits, "predict_proba")
+    # At either size the first column is all but unpenalised.
+    tight = {f"model__{name}": value for name, value in NEWTON.items()}
+    expected = by_refitting(pipeline, tight, X * [1e4, 1, 1, 1, 1], y, {}, splits[0], "predict_proba")
+    np.testing.assert_allclose(found[0, :12], expected, atol=1e-6)

@@ -14,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVR
 
 import foldwise
-from foldwise.model_selection import GridSearchCV
+from foldwise.model_selection import GridSearchCV, cross_val_score
 from tests.engine.cases import table
 
 distributed = pytest.importorskip("distributed")
@@ -61,12 +61,19 @@ def test_results_equal_the_local_ones_and_the_data_goes_to_each_worker_once(clie
         return rows
 
     with parallel_config(backend="dask"):
-        np.testing.assert_array_equal(scores(X=Tracked(X.tolist())), expected := scores())
-    np.testing.assert_array_equal(scores(), expected)
+        remote = scores(X=Tracked(X.tolist()))
+    np.testing.assert_array_equal(remote, scores())
     assert [(tmp_path / str(pid)).read_text() for pid in client.run(os.getpid).values()] == ["x", "x"]
     assert not any(
         client.run(lambda dask_worker: [n for n in dask_worker.plugins if "foldwise" in n]).values()
     )
+
+
+def test_searches_nest_on_the_cluster(client):
+    search = GridSearchCV(PIPELINE, GRID[0], cv=3)
+    with parallel_config(backend="dask"):
+        remote = cross_val_score(search, X, y, cv=2, error_score="raise")
+    np.testing.assert_array_equal(remote, cross_val_score(search, X, y, cv=2))
 
 
 def test_select_gives_the_local_result(client):

@@ -69,6 +69,10 @@ def test_splits_with_repeated_rows_or_given_as_masks():
     assert reasons_of(same_search(RIDGE, NESTED, X, y, cv=masks)) == {"odd-splits"}
 
 
+def test_a_scaler_makes_a_large_mean_harmless():
+    assert same_search(RIDGE, NESTED, 1e8 + X / 100, y).plan_.across_folds
+
+
 def test_leave_one_out_with_a_scaler_and_a_rare_column():
     rare = np.column_stack([X, np.arange(60) == 7])[:20]
     assert same_search(RIDGE, NESTED, rare, y[:20], cv=plain.LeaveOneOut(), scoring=MSE).plan_.across_folds
@@ -144,6 +148,7 @@ class Shifted(Ridge):
     [
         (Ridge(), ALPHAS, X.astype(np.float32), {}, "float32"),
         (Ridge(), ALPHAS, sparse.csr_array(X), {}, "sparse"),
+        (Ridge(), ALPHAS, 1e8 + X / 100, {}, "large-mean"),
         (Ridge(positive=True), ALPHAS, X, {}, "setting"),
         (Shifted(), ALPHAS, X, {}, "no-shortcut"),
         (Ridge(), ALPHAS, X, {"scoring": lambda model, X, y: model.coef_[0]}, "own-scorer"),

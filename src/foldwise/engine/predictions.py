@@ -17,8 +17,6 @@ from foldwise.engine.tasks import EVERY_SPLIT, Outcome, Readings
 from foldwise.engine.workers import Workers
 from foldwise.models.compat import count_rows
 
-ROWS_TO_JUDGE_ROUNDING = 1000
-
 
 @dataclass(frozen=True)
 class Predicted:
@@ -41,7 +39,7 @@ class _Predictions:
     def read(self, fitted: Fitted, parts: Sequence[tuple[Any, np.ndarray]], data: Data) -> Readings:
         X, rows = parts[0]
         if self.method == "predict_proba" and not fitted.has(self.method):
-            return {"values": np.eye(*self.tail)[fitted.respond(X, "predict")]}
+            return {"values": np.eye(self.tail[0])[fitted.respond(X, "predict")]}
         values = np.asarray(fitted.respond(X, self.method), dtype=np.float64)
         if self.method == "predict_proba" and values.shape[2:] != self.tail:
             assert fitted.classes is not None
@@ -112,7 +110,7 @@ def linear_solution(estimator: Any, X: np.ndarray, y: np.ndarray) -> tuple[np.nd
     (group,) = make_groups(estimator, [{}], 1)
     if group.shortcut is not None:
         with suppress(Declined):
-            fitted = group.shortcut.fit(group.models, Fold(X, y, None, X[:ROWS_TO_JUDGE_ROUNDING], False))
+            fitted = group.shortcut.fit(group.models, Fold(X, y, None, X, False))
             if isinstance(fitted, Linear) and not fitted.declined:
                 return fitted.coef[0], fitted.intercept[0]
     plain = clone(estimator).fit(X, y)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any
 
@@ -25,6 +25,7 @@ class Transformed:
     y: Any
     fit_params: dict[str, Any]
     parts: tuple[Any, ...]
+    memo: dict[Any, Any] = field(default_factory=dict)
 
 
 def private(values: Any) -> Any:

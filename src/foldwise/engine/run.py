@@ -50,7 +50,7 @@ class Run:
         for group in self.groups:
             reason, outcomes = None, list[Outcome]()
             if group.shortcut is not None and group.shortcut.iterative and len(self.splits):
-                reason, outcomes = probe(self.workers.data, self.splits[0], self._job(group, left[0]))
+                reason, outcomes = probe(self.workers.data, self.splits, self._job(group, left[0]))
             groups += group.plain(reason) if reason else [group]
             for outcome in outcomes:
                 if len(outcome.candidates):

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from foldwise.models.compat import has_callbacks
 
-_COMPARED_BY_VALUE = (int, float, str, type(None), np.number, np.bool_)
+_COMPARED_BY_VALUE: tuple[Any, ...] = (int, float, str, type(None), np.number, np.bool_)
 _DEFAULT_TRANSFORM_INPUT = Pipeline([]).transform_input
 
 

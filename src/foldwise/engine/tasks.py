@@ -87,7 +87,8 @@ def parts_of(split: Split, reader: Reader) -> tuple[np.ndarray, ...]:
 
 
 def as_fold(model: Step, fold: Transformed, strict: bool) -> Fold:
-    return Fold(fold.X, fold.y, model.own(fold.fit_params).get("sample_weight"), fold.parts[0], strict)
+    weights = model.own(fold.fit_params).get("sample_weight")
+    return Fold(fold.X, fold.y, weights, fold.parts[0], strict, fold.memo)
 
 
 def run_fold(

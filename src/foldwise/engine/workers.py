@@ -1,8 +1,9 @@
 """Runs tasks under the caller's joblib configuration."""
 
+import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -15,12 +16,21 @@ from sklearn.utils import parallel
 from foldwise.engine.data import Data
 from foldwise.engine.levels import LEVEL, shortcuts
 
-# What is on the cluster now: an object's id to its stand-in.
-_SENT: dict[int, Any] = {}
+
+class _Sent(threading.local):
+    """What this thread keeps on the cluster now: an object's id to its stand-in."""
+
+    def __init__(self) -> None:
+        self.stand_ins: dict[int, Any] = {}
+
+
+_SENT = _Sent()
 
 
 def _dask_client() -> Any:
-    return getattr(get_active_backend()[0], "client", None)
+    backend = get_active_backend()[0]
+    # With one core in the whole cluster, joblib works in this process.
+    return backend.client if hasattr(backend, "client") and backend.effective_n_jobs(-1) > 1 else None
 
 
 @contextmanager
@@ -29,18 +39,18 @@ def sent_once(values: Any) -> Iterator[Any]:
 
     A caller that runs the engine several times on one table can hold it there throughout.
     """
-    client = _dask_client()
-    if client is None or id(values) in _SENT:
-        yield _SENT.get(id(values), values) if client else values
+    sent = _SENT.stand_ins
+    if id(values) in sent or (client := _dask_client()) is None:
+        yield sent.get(id(values), values)
         return
     from foldwise.engine.cluster import kept_on_workers  # Dask is optional.
 
     with kept_on_workers(client, values) as stand_in:
-        _SENT[id(values)] = stand_in
+        sent[id(values)] = stand_in
         try:
             yield stand_in
         finally:
-            del _SENT[id(values)]
+            del sent[id(values)]
 
 
 class Workers:
@@ -59,7 +69,8 @@ class Workers:
 
     @contextmanager
     def ready(self) -> Iterator["Workers"]:
-        with sent_once(self.data.X) as X, sent_once(self.data.y) as y:
+        send: Any = sent_once if self.are_remote else nullcontext
+        with send(self.data.X) as X, send(self.data.y) as y:
             self._travelling = replace(self.data, X=X, y=y)
             yield self
 

@@ -48,7 +48,7 @@ def by_step(estimator: Any, candidates: list[Params], params: Params) -> Params 
         routed = process_routing(estimator, "fit", **params)
     except (TypeError, UnsetMetadataPassedError):  # Each fit will report it.
         return None
-    named = {}
+    named: Params = {}
     for name, step in estimator.steps:
         methods = routed.get(name, {})
         is_last = name == estimator.steps[-1][0]

@@ -81,7 +81,7 @@ class Scores:
 
     def _fold(self, scorer: Scorer, answers: Answers, params: dict[str, Any]) -> np.ndarray:
         scores = by_formula(scorer, answers, params)
-        for point in np.flatnonzero(np.isnan(scores)):
+        for point in np.flatnonzero(np.isnan(scores)).tolist():
             if point not in answers.fitted.declined:
                 scores[point] = self._by_scorer(scorer, answers.stand_in(point), answers.y, params)
         return scores

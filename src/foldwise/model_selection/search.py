@@ -2,6 +2,7 @@
 
 import sys
 import time
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -45,8 +46,10 @@ class _OutOfFold:
 class _Search(compat.BaseSearchCV):
     """Replaces scikit-learn's `fit`, whose hooks can choose candidates but not how they are fitted."""
 
-    def _candidates(self) -> list[Params]:
-        raise NotImplementedError
+    cv_results_: dict[str, Any]
+
+    @abstractmethod
+    def _candidates(self) -> list[Params]: ...
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """As scikit-learn's. It also sets `plan_`, and makes `oof_predictions_` available."""
@@ -68,7 +71,8 @@ class _Search(compat.BaseSearchCV):
     @compat.fit_context(prefer_skip_nested_validation=False)
     def _fit(self, X: Any, y: Any, params: Params) -> Self:
         scorer, metric = compat.search_scorers(self)
-        request = self._request(*indexable(X, y), params, scorer)
+        X, y = indexable(X, y)
+        request = self._request(X, y, params, scorer)
         evaluation = evaluate(request, self.n_jobs, pre_dispatch=self.pre_dispatch)
         evaluation.report_failures(self.error_score)
         self.plan_, self.multimetric_ = evaluation.sharing.plan, evaluation.multimetric

@@ -76,9 +76,9 @@ class Sharing:
             candidates = outcome.candidates.tolist()
             reason = outcome.declined if outcome.error is None else say("engine.failed", error=outcome.error)
             if reason is not None:
-                self.declined = dict.fromkeys(candidates, reason) | self.declined
+                self.declined.update((one, reason) for one in candidates if one not in self.declined)
             if outcome.by_shortcut:
-                self.taken = dict.fromkeys(candidates, outcome.across) | self.taken
+                self.taken.update((one, outcome.across) for one in candidates if one not in self.taken)
             if outcome.error is None:
                 yield outcome
             else:

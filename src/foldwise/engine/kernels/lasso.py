@@ -5,6 +5,9 @@ enter, solves, and walks toward that solution, dropping each column whose weight
 Unlike coordinate descent, it is no slower on collinear columns.
 """
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 from scipy.linalg import blas, lapack
 
@@ -14,6 +17,12 @@ TOLERANCE = 1e-11
 DAMPING = 1e-12
 MOST_ROUNDS = 200
 FEWEST_ENTERING = 12
+# With under one column in this many active, it pays to gather their rows of the Gram matrix.
+FEW = 4
+# Columns of unit length are dependent if some unit combination of them has a squared length below this.
+DEPENDENT = 1e-10
+AT_THE_BOUND = 1e-7
+MOST_COLUMNS_TRIED_WHOLE = 500
 
 
 def lasso_path(
@@ -29,6 +38,39 @@ def lasso_path(
         converged[point] = solver.solve(l1 * scale, l2 * scale**2 if l2 else None)
         solutions[point] = solver.weights * scale
     return solutions, converged
+
+
+def has_one_prediction(
+    gram: np.ndarray,
+    cross: np.ndarray,
+    solutions: np.ndarray,
+    l1s: np.ndarray,
+    test_matrix: Callable[[], np.ndarray],
+) -> np.ndarray:
+    """For each lasso solution, whether every other optimum would predict the test rows as it does.
+
+    Optima differ only among the columns whose correlation with the residual is at its bound, along
+    directions in which those columns are dependent.
+    """
+    is_unique, scale = np.ones(len(l1s), dtype=bool), gram.diagonal() ** -0.5
+    if len(gram) <= MOST_COLUMNS_TRIED_WHOLE and _are_independent(gram * scale * scale[:, None]):
+        return is_unique
+    test = cache(test_matrix)
+    for point, correlations in enumerate(np.abs(cross - solutions @ gram)):
+        bound = np.flatnonzero(correlations >= l1s[point] * (1 - AT_THE_BOUND) - TOLERANCE * np.abs(cross))
+        block = gram[np.ix_(bound, bound)] * scale[bound] * scale[bound, None]
+        if not _are_independent(block):
+            values, vectors = np.linalg.eigh(block)
+            free = vectors[:, values < DEPENDENT] * scale[bound, None]
+            is_unique[point] = np.square(test()[:, bound] @ free).max(initial=0) < DEPENDENT
+    return is_unique
+
+
+def _are_independent(unit_gram: np.ndarray) -> bool:
+    if not len(unit_gram):
+        return True
+    factor, failed = lapack.dpotrf(unit_gram, lower=True, clean=False)
+    return not failed and factor.diagonal().min() ** 2 > DEPENDENT
 
 
 class _ActiveSet:
@@ -52,7 +94,7 @@ class _ActiveSet:
             if eagerness.max() <= self.tolerance:
                 return True
             entering = np.flatnonzero((eagerness > self.tolerance) & ~is_active)
-            most = max(FEWEST_ENTERING, np.count_nonzero(is_active) // 2)
+            most = max(FEWEST_ENTERING, int(np.count_nonzero(is_active)) // 2)
             if len(entering) > most:
                 entering = entering[np.argsort(-eagerness[entering], kind="stable")[:most]]
             is_active[entering] = True
@@ -61,7 +103,10 @@ class _ActiveSet:
             if factor is None:
                 return False
             weights[active] = _walk(factor, weights[active], gradient[active], signs[active])
-            self.correlations = self.cross - self.gram @ weights
+            is_few = len(active) * FEW < len(weights)
+            self.correlations = self.cross - (
+                weights[active] @ self.gram[active] if is_few else self.gram @ weights
+            )
         return False
 
     def _factor(self, active: np.ndarray, l2: np.ndarray | None) -> np.ndarray | None:
@@ -83,7 +128,7 @@ def _walk(factor: np.ndarray, start: np.ndarray, gradient: np.ndarray, signs: np
     """The optimum among weights of these signs, but for columns that reach zero on the way and stay there."""
     here, goal = start, start + _solve(factor, gradient)
     # Row k is how the goal moves when the k-th dropped column is pushed, with the earlier ones held at zero.
-    responses, dropped = np.empty((len(start), len(start))), []
+    responses, dropped = np.empty((len(start), len(start))), list[int]()
     while len(crossing := np.flatnonzero(goal * signs < 0)):
         shares = here[crossing] / (here[crossing] - goal[crossing])
         # Several entering columns may turn back at once; the one that does so furthest goes first.

@@ -1,7 +1,7 @@
 """Minimises Σ s·logloss + ½ Σ penalty·w² for many penalties or row weights at once.
 
-A solution has shape (outputs, columns): one output for two classes, else one a class. The intercept is the
-design's last column.
+A solution has shape (outputs, columns): one output for two classes, else one a class. Its last column is the
+intercept.
 """
 
 from dataclasses import dataclass
@@ -9,12 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from foldwise.engine.kernels.moments import EPSILON, is_constant, typical_row
+from foldwise.engine.kernels.moments import EPSILON, centred, is_constant, is_near_zero
 from foldwise.engine.kernels.quasi_newton import Descent, Preconditioner
 
 # Scores are worked on in pieces that stay in the processor's cache.
 PIECE_CELLS = 2**15
 FEWEST_PIECE_ROWS = 256
+GRAM_PIECE_ROWS = 1024
+# A preconditioner only steers, so a costly one is built in float32 if the values are of a tame size.
+COSTLY_GRAM, TAME_SIZE = 2e7, 1e2
+# With values beyond this, an eigendecomposition loses the smaller columns. Cholesky's method does not.
+WILD_SIZE = 1e5
 MOST_STEPS = 3000
 # No Hessian is built for more unknowns than this.
 MOST_UNKNOWNS = 1600
@@ -26,7 +31,7 @@ LARGEST_EXPONENT = 700.0
 
 @dataclass(frozen=True)
 class Design:
-    """Z = (X − centre) · basis, with a last column of ones, or of zeros without an intercept.
+    """Z = (X − centre) · basis. A last column of ones is implied, or of zeros without an intercept.
 
     `basis` is a vector of column factors, or a matrix that spans the rows where columns outnumber them.
     """
@@ -36,6 +41,7 @@ class Design:
     outputs: int
     centre: np.ndarray
     basis: np.ndarray
+    has_intercept: bool
     standardised: bool
 
     @classmethod
@@ -43,25 +49,50 @@ class Design:
         cls, X: np.ndarray, codes: np.ndarray, has_intercept: bool, standardised: bool = False
     ) -> "Design":
         rows, columns = X.shape
-        centre = np.zeros(columns)
-        if has_intercept:
-            centre = typical_row(X)
-            centre = np.where(
-                (X[:: max(1, rows // 8)] == centre).all(axis=0), centre, np.ones(rows) @ X / rows
-            )
-        if columns > rows:
-            basis, triangle = np.linalg.qr((X - centre).T)
-            Z = np.column_stack([triangle.T, np.empty(rows)])
-        else:
-            Z, basis = np.empty((rows, columns + 1)), np.ones(columns)
-            np.subtract(X, centre, out=Z[:, :-1])
+        Z, centre, basis = X, np.zeros(columns), np.ones(columns)
+        if has_intercept and (standardised or not is_near_zero(X)):
+            Z, centre, offset = centred(X)
+            # Z must be X less the rounded sum, exactly.
+            Z += offset - ((centre + offset) - centre)
+            centre = centre + offset
         if standardised:
-            variance = np.einsum("ij,ij->j", Z[:, :-1], Z[:, :-1]) / rows
+            variance = np.einsum("ij,ij->j", Z, Z) / rows
             basis = np.where(is_constant(variance, centre, rows), 1.0, variance) ** -0.5
-            Z[:, :-1] *= basis
-        Z[:, -1] = has_intercept
+            Z *= basis
+        elif columns > rows:
+            basis, triangle = np.linalg.qr(Z.T)
+            Z = triangle.T
         classes = int(codes.max()) + 1
-        return cls(Z, codes, classes if classes > 2 else 1, centre, basis, standardised)
+        outputs = classes if classes > 2 else 1
+        return cls(np.ascontiguousarray(Z), codes, outputs, centre, basis, has_intercept, standardised)
+
+    @property
+    def width(self) -> int:
+        return self.Z.shape[1] + 1
+
+    @property
+    def typical_size(self) -> float:
+        """That of the values in the largest column."""
+        return float(np.abs(self.Z[:: len(self.Z) // FEWEST_PIECE_ROWS + 1]).mean(axis=0).max())
+
+    def scores(self, vectors: np.ndarray, piece: slice = slice(None)) -> np.ndarray:
+        """(vectors, rows), for vectors of `width` weights."""
+        scores = vectors[:, :-1] @ self.Z[piece].T
+        scores += vectors[:, -1:] * self.has_intercept
+        return scores
+
+    def slopes(self, errors: np.ndarray, piece: slice = slice(None)) -> np.ndarray:
+        """The transpose of `scores`."""
+        slopes = np.empty((len(errors), self.width))
+        slopes[:, :-1], slopes[:, -1] = errors @ self.Z[piece], errors.sum(axis=1) * self.has_intercept
+        return slopes
+
+    def weighted(self, piece: slice, factors: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        """These rows with their implied column, each times its factor."""
+        rows: np.ndarray = np.empty((len(factors), self.width), dtype=dtype)
+        np.multiply(self.Z[piece], factors[:, None], out=rows[:, :-1], casting="same_kind")
+        rows[:, -1] = factors * self.has_intercept
+        return rows
 
     def in_columns(self, solutions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Coefficients for X − centre, and intercepts."""
@@ -71,34 +102,34 @@ class Design:
         return coef * self.basis if self.basis.ndim == 1 else coef @ self.basis.T, solutions[..., -1]
 
     def penalties(self, alphas: np.ndarray) -> np.ndarray:
-        return np.outer(alphas, np.append(np.ones(self.Z.shape[1] - 1), 0.0))
+        return np.outer(alphas, np.append(np.ones(self.Z.shape[1]), 0.0))
 
     def probabilities(self, solution: np.ndarray) -> np.ndarray:
         """(outputs, rows)."""
-        scores = solution.reshape(self.outputs, -1) @ self.Z.T
+        scores = self.scores(solution.reshape(self.outputs, -1))
         if self.outputs == 1:
             return 1 / (1 + np.exp(np.minimum(-scores, LARGEST_EXPONENT)))
         odds = np.exp(scores - scores.max(axis=0))
         return odds / odds.sum(axis=0)
 
-    def gram(self, weights: np.ndarray) -> np.ndarray:
+    def gram(self, weights: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """Σ weight·zzᵀ."""
-        gram, roots = np.zeros((self.Z.shape[1],) * 2), np.sqrt(weights)[:, None]
-        for start in range(0, len(self.Z), 8 * FEWEST_PIECE_ROWS):
-            piece = slice(start, start + 8 * FEWEST_PIECE_ROWS)
-            z = self.Z[piece] * roots[piece]
+        gram, roots = np.zeros((self.width, self.width)), np.sqrt(weights)
+        for start in range(0, len(self.Z), GRAM_PIECE_ROWS):
+            piece = slice(start, start + GRAM_PIECE_ROWS)
+            z = self.weighted(piece, roots[piece], dtype)
             gram += z.T @ z
         return gram
 
     def inverse_hessian(self, solution: np.ndarray, weights: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-        p, width = self.probabilities(solution), self.Z.shape[1]
+        p, width = self.probabilities(solution), self.width
         if self.outputs == 1:
             hessian = self.gram(weights * p[0] * (1 - p[0]))
         else:
             hessian = np.zeros((self.outputs * width,) * 2)
             for start in range(0, len(self.Z), FEWEST_PIECE_ROWS):
                 piece = slice(start, start + FEWEST_PIECE_ROWS)
-                z = (p[:, piece] * np.sqrt(weights[piece])).T[:, :, None] * self.Z[piece, None, :]
+                z = p[:, piece].T[:, :, None] * self.weighted(piece, np.sqrt(weights[piece]))[:, None, :]
                 z = z.reshape(len(z), -1)
                 hessian -= z.T @ z
             for output, share in enumerate(p):
@@ -125,24 +156,24 @@ class Problems:
     penalties: np.ndarray
 
     def __call__(self, points: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        Z, codes = self.design.Z, self.design.codes
+        design, Z, codes = self.design, self.design.Z, self.design.codes
         solutions = points.reshape(len(points), self.design.outputs, -1)
         gradients = solutions * self.penalties[which, None, :]
         losses = np.vecdot(gradients.reshape(points.shape), points) / 2
-        flat, flat_gradients = solutions.reshape(-1, Z.shape[1]), gradients.reshape(-1, Z.shape[1])
+        flat, flat_gradients = solutions.reshape(-1, design.width), gradients.reshape(-1, design.width)
         is_whole = self.weights.ndim == 1 or len(which) == len(self.weights)
         weights = self.weights if is_whole else self.weights[which]
         size = max(FEWEST_PIECE_ROWS, PIECE_CELLS // max(len(flat), Z.shape[1] // 2))
         for start in range(0, len(Z), size):
             piece = slice(start, start + size)
-            scores = flat @ Z[piece].T
+            scores = design.scores(flat, piece)
             if self.design.outputs == 1:
                 losses += _binary(scores, codes[piece], weights[..., piece])
             else:
                 losses += _multinomial(
                     scores.reshape(*solutions.shape[:2], -1), codes[piece], weights[..., piece]
                 )
-            flat_gradients += scores @ Z[piece]
+            flat_gradients += design.slopes(scores, piece)
         return losses, gradients.reshape(points.shape)
 
     def weights_of(self, problem: int) -> np.ndarray:
@@ -163,7 +194,7 @@ class Problems:
             descent.advance(_each_by(inverses), steps)
 
     def steps_a_hessian(self, problems: int) -> int:
-        rows, unknowns = len(self.design.Z), self.design.outputs * self.design.Z.shape[1]
+        rows, unknowns = len(self.design.Z), self.design.outputs * self.design.width
         hessian = unknowns**2 * (rows + 3 * unknowns) + STEP_OVERHEAD / 2
         step = 8 * rows * (unknowns + 50 * self.design.outputs) + STEP_OVERHEAD / max(problems, 1)
         return max(3, int(hessian / step))
@@ -213,15 +244,15 @@ def logistic_path(
     """Solutions (alphas, outputs, columns), and which of them converged."""
     weights = np.ones(len(design.Z)) if weights is None else weights
     problems = Problems(design, weights, design.penalties(alphas))
-    start = np.zeros((len(alphas), design.outputs, design.Z.shape[1]))
-    if design.Z[0, -1]:
+    start: np.ndarray = np.zeros((len(alphas), design.outputs, design.width))
+    if design.has_intercept:
         logs = np.log(np.bincount(design.codes, weights))
         start[:, :, -1] = logs[1] - logs[0] if design.outputs == 1 else logs - logs.mean()
     start = start.reshape(len(alphas), -1)
     descent = Descent(problems, start, goals(np.full(len(alphas), weights.sum()), tolerance))
     can_finish = start.shape[1] <= MOST_UNKNOWNS
     budget, steps = (2 * problems.steps_a_hessian(len(alphas)) if can_finish else MOST_STEPS), FIRST_STEPS
-    while len(descent.running) and budget > 0:
+    while len(descent.running) and budget > 0 and design.typical_size < WILD_SIZE:
         typical = descent.points[descent.running[len(descent.running) * 2 // 3]]
         descent.advance(_shared_preconditioner(design, weights, alphas, typical), steps, rescale=True)
         budget -= steps
@@ -242,14 +273,16 @@ def _shared_preconditioner(
     if design.outputs > 1:
         between = (np.diag(p @ weights) - (p * weights) @ p.T) / curvature.sum()
         between += between.trace() / design.outputs**2
-    gram = design.gram(curvature)
+    is_tame = 1 / TAME_SIZE < design.typical_size < TAME_SIZE
+    dtype = np.float32 if is_tame and design.Z.size * design.width > COSTLY_GRAM else np.float64
+    gram = design.gram(curvature, dtype)
     # Centring under the curvature parts the unpenalised intercept from the rest.
     total = gram[-1, -1] or 1.0
     mean = gram[-1, :-1] / total
     values, vectors = np.linalg.eigh(gram[:-1, :-1] - total * np.outer(mean, mean))
     basis = np.zeros_like(gram)
     basis[:-1, :-1], basis[-1, :-1], basis[-1, -1] = vectors, -mean @ vectors, 1
-    values = np.append(np.maximum(values, EPSILON * values[-1]), total)
+    values = np.append(np.maximum(values, np.finfo(dtype).eps * abs(values[-1])), total)
     class_values, class_vectors = np.linalg.eigh(between)
     inverses = 1 / (
         np.outer(np.maximum(class_values, EPSILON), values) + design.penalties(alphas)[:, None, :]

@@ -18,7 +18,7 @@ STEPS_WITH_BORROWED_HESSIAN = 25
 # A fold that keeps less of a column's variance than this is left to a fit of its own.
 LEAST_VARIANCE_SHARE = 1e-4
 # The fit on all rows is only a starting point.
-START_TOLERANCE = 1e-5
+START_TOLERANCE = 1e-7
 
 
 class FoldSolver:
@@ -61,7 +61,12 @@ class FoldSolver:
         if not usable.all():
             weights, factors = weights[usable], factors[usable]
         for point in range(len(self.alphas) if usable.any() else 0):
-            descent = self._descend(point, Problems(self.design, weights, self.alphas[point] * factors))
+            # A fold differs from the whole in much the same way under neighbouring penalties.
+            is_known = point > 0 and converged[point - 1, usable].all()
+            shifts = solutions[point - 1, usable] - self.starts[point - 1] if is_known else None
+            descent = self._descend(
+                point, Problems(self.design, weights, self.alphas[point] * factors), shifts
+            )
             solutions[point, usable] = descent.points.reshape(-1, *self.starts.shape[1:])
             converged[point, usable] = descent.converged
         if self.design.outputs > 1:
@@ -76,14 +81,17 @@ class FoldSolver:
             counts = np.ones((len(rows), len(Z)))
             counts[rows - start, rows] = 0
             solutions, done = self.without(counts)
-            scores.append(np.einsum("afoc,fc->afo", solutions, Z[rows]))
+            scores.append(np.einsum("afoc,fc->afo", solutions[..., :-1], Z[rows]) + solutions[..., -1])
             converged.append(done)
         return np.concatenate(scores, axis=1), np.concatenate(converged, axis=1)
 
-    def _descend(self, point: int, problems: Problems) -> Descent:
+    def _descend(self, point: int, problems: Problems, shifts: np.ndarray | None) -> Descent:
         totals = problems.weights.sum(axis=1)
         start = np.tile(self.starts[point].ravel(), (len(totals), 1))
-        descent = Descent(problems, start, goals(totals, self.tolerance), self._at_start(point, problems))
+        if shifts is not None:
+            start += shifts.reshape(start.shape)
+        at_start = self._at_start(point, problems) if shifts is None else None
+        descent = Descent(problems, start, goals(totals, self.tolerance), at_start)
         inverse, growth = self.inverses[point], self.total / totals[:, None]
         descent.advance(lambda rows, which: rows @ inverse * growth[which], STEPS_WITH_BORROWED_HESSIAN)
         problems.finish(descent)
@@ -98,7 +106,7 @@ class FoldSolver:
         pulls = start * problems.penalties[:, None, :]
         losses = problems.weights @ -np.log(np.maximum(right, np.finfo(float).tiny))
         losses += (pulls * start).sum(axis=(1, 2)) / 2
-        gradients = pulls + np.stack([(problems.weights * error) @ design.Z for error in errors], axis=1)
+        gradients = pulls + np.stack([design.slopes(problems.weights * error) for error in errors], axis=1)
         return losses, gradients.reshape(len(losses), -1)
 
     def _weights(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,9 +126,9 @@ class FoldSolver:
             return factors, np.ones(len(counts), dtype=bool)
         counts = counts if self.scaler_weights is None else counts * self.scaler_weights
         totals = np.maximum(counts.sum(axis=1, keepdims=True), np.finfo(float).tiny)
-        squares = (counts @ self.squares)[:, :-1] / totals
-        variances = squares - np.square((counts @ design.Z)[:, :-1] / totals)
-        is_zero = ~self.squares[:, :-1].any(axis=0)
+        squares = counts @ self.squares / totals
+        variances = squares - np.square(counts @ design.Z / totals)
+        is_zero = ~self.squares.any(axis=0)
         is_clear = variances > LEAST_VARIANCE_SHARE * np.maximum(squares, 1)
         is_clear &= ~is_constant(variances / 2, design.centre * design.basis, totals)
         factors[:, :-1] = np.where(is_clear, variances, 1)

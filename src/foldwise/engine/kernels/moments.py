@@ -16,7 +16,12 @@ MOST_BLOCK_BYTES = 128 * 2**20
 # Rows are copied in pieces of about this many cells, which stay in the processor's cache.
 PIECE_CELLS = 2**17
 FEWEST_PIECE_ROWS = 2048
+UNCOPIED_PIECES = 16
 _ROWS_FOR_CENTRE = 33
+# While a column's mean holds at most this share of its sum of squares, subtracting it late costs one digit.
+NEAR_ZERO = 0.9
+SMALL_SQUARE = 0.1
+FEWEST_CELLS_UNCOPIED = 2**14
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -84,18 +89,46 @@ def moments_of(
     if weights is not None:
         rows = np.flatnonzero(weights) if rows is None else rows[weights[rows] > 0]
     size = max(FEWEST_PIECE_ROWS, PIECE_CELLS // X.shape[1])
+    if rows is None and is_near_zero(X):
+        size *= UNCOPIED_PIECES
     total = None
     for start in range(0, len(X) if rows is None else len(rows), size):
         piece = slice(start, start + size) if rows is None else rows[start : start + size]
         weight = None if weights is None else weights[piece]
-        x, centre, offset = centred(X[piece], weight, centring)
+        x = X[piece] if isinstance(piece, slice) else X.take(piece, axis=0)
         y, y_centre, y_offset = centred(Y[piece], weight, centring)
+        products = _as_it_stands(x) if centring and weight is None else None
+        if products is None:
+            x, centre, offset = centred(x, weight, centring)
+            products = centre, offset, x.T @ x
         count = len(x) if weight is None else weight.sum()
-        y_squares = np.einsum("ij,ij->j", y, y)
-        moments = Moments(count, centre, offset, y_centre + y_offset, x.T @ x, x.T @ y, y_squares)
+        centre, offset, gram = products
+        moments = Moments(
+            count, centre, offset, y_centre + y_offset, gram, x.T @ y, np.einsum("ij,ij->j", y, y)
+        )
         total = moments if total is None else _Blocks([total, moments]).merged(np.ones(2, dtype=bool))
     assert total is not None
     return total
+
+
+def is_near_zero(X: np.ndarray) -> bool:
+    """Whether a few rows suggest that centring would gain no digit."""
+    sample = X[:: max(1, len(X) // _ROWS_FOR_CENTRE)]
+    squares = np.einsum("ij,ij->j", sample, sample)
+    # A rare indicator, standardised, is a small constant in most samples.
+    harmless = np.square(sample.sum(axis=0)) <= NEAR_ZERO * len(sample) * squares
+    return bool((harmless | (squares < len(sample) * SMALL_SQUARE)).all())
+
+
+def _as_it_stands(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """The centre, offset and Gram matrix without a centred copy, where the means are small enough."""
+    if X.size < FEWEST_CELLS_UNCOPIED or not is_near_zero(X):
+        return None
+    mean, gram = np.ones(len(X)) @ X / len(X), X.T @ X
+    if not (len(X) * mean**2 <= NEAR_ZERO * gram.diagonal()).all():
+        return None
+    gram -= len(X) * np.outer(mean, mean)
+    return np.zeros_like(mean), mean, gram
 
 
 class _Blocks:

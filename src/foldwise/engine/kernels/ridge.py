@@ -28,7 +28,7 @@ def ridge_path(
     """
     solutions = np.zeros((len(alphas), *cross.T.shape))
     is_exact = np.full(len(alphas), not len(gram))
-    routes = [_by_cholesky, _by_eigenvalues]
+    routes: list[Callable[..., tuple[np.ndarray, np.ndarray]]] = [_by_cholesky, _by_eigenvalues]
     for route in routes if len(alphas) <= CHOLESKYS_AN_EIGH else reversed(routes):
         if (left := ~is_exact).any():
             solutions[left], is_exact[left] = route(gram, cross, alphas[left], test_matrix, allowed_error)

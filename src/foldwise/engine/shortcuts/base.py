@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -14,6 +14,8 @@ from foldwise.engine.steps import Step
 from foldwise.messages import Message, say
 
 Condition = Callable[[Any], bool]
+# Costs are counted in the floating-point operations of a matrix product. This is one `fit`'s Python.
+FIT_OVERHEAD = 1e8
 
 
 class Declined(Exception):
@@ -37,6 +39,8 @@ class Fold:
     weights: Any
     X_test: Any
     strict: bool
+    # For work that groups with this very input can share.
+    memo: dict[Any, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,19 @@ class Whole:
     scaled: bool
     scaler_weights: np.ndarray | None
     strict: bool
+
+
+@dataclass(frozen=True)
+class Load:
+    """The size of a group's work. `iterations` are those of the probing fit."""
+
+    rows: int
+    columns: int
+    outputs: int
+    models: int
+    splits: int
+    across: bool
+    iterations: int
 
 
 class Fitted(ABC):
@@ -83,8 +100,8 @@ class Shortcut(ABC):
     path: ClassVar[tuple[str, ...]] = ()
     # Every setting it knows, with the values it handles. Any other setting makes it decline.
     allowed: ClassVar[Mapping[str, Condition]]
-    # Whether it finds the optimum that the estimator only approaches. The estimator then needs `max_iter`
-    # and `n_iter_`, for the probing fit.
+    # Whether it finds the optimum that the estimator only approaches. The estimator then needs `max_iter`,
+    # `n_iter_` and `coef_`, for the probing fit.
     iterative: ClassVar[bool] = False
     takes_weights: ClassVar[bool] = True
 
@@ -105,6 +122,14 @@ class Shortcut(ABC):
     def position(self, settings: Mapping[str, Any]) -> Any:
         """Sorts a path from its cheap, simple end. Models at one position are the same model."""
         return tuple(settings[name] for name in self.path)
+
+    def pays(self, load: Load) -> bool:
+        """For an iterative shortcut: whether it should take less time than the plain fits."""
+        return True
+
+    def for_probing(self, model: Step, fold: Fold) -> Step:
+        """The model, or a cheaper form of it whose solver takes the same steps."""
+        return model
 
     @abstractmethod
     def fit(self, models: Sequence[Step], fold: Fold) -> Fitted:

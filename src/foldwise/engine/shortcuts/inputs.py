@@ -10,17 +10,13 @@ from foldwise.engine.shortcuts.base import Declined
 
 # A sparse matrix up to this size is cheaper to work on densely.
 MOST_CELLS_DENSIFIED = 20_000_000
-MOST_COLUMNS_DENSIFIED = 2_000
+MOST_COLUMNS_DENSIFIED = 300
 
 
 def dense_numbers(X: Any, densify: bool = False) -> np.ndarray:
     """X as finite float64 of shape (rows, columns), copied only if it is not that already."""
     if sparse.issparse(X):
-        if (
-            not densify
-            or X.shape[0] * X.shape[1] > MOST_CELLS_DENSIFIED
-            or X.shape[1] > MOST_COLUMNS_DENSIFIED
-        ):
+        if not densify or np.prod(X.shape) > MOST_CELLS_DENSIFIED or X.shape[-1] > MOST_COLUMNS_DENSIFIED:
             raise Declined("engine.sparse")
         X = X.toarray()
     elif isinstance(X, pd.DataFrame):

@@ -1,17 +1,20 @@
 """Lasso and elastic net: one Gram matrix, then each penalty starts from the last one's solution."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.linear_model import ElasticNet, Lasso
 
-from foldwise.engine.kernels.lasso import lasso_path
+from foldwise.engine.kernels.lasso import has_one_prediction, lasso_path
 from foldwise.engine.shortcuts import base
-from foldwise.engine.shortcuts.base import Fitted
+from foldwise.engine.shortcuts.base import Fitted, Fold, Load
 from foldwise.engine.shortcuts.linear import SquaredErrorShortcut, Squares
 from foldwise.engine.steps import Step
-from foldwise.messages import say
+from foldwise.messages import Message, say
+
+TALL, FEWEST_CELLS_FOR_GRAM = 10, 100_000
 
 
 class LassoPath(SquaredErrorShortcut):
@@ -36,18 +39,32 @@ class LassoPath(SquaredErrorShortcut):
     def position(self, settings: Mapping[str, Any]) -> tuple[float, float]:
         return -float(settings["alpha"]), -float(settings.get("l1_ratio", 1))
 
+    def pays(self, load: Load) -> bool:
+        """Gram matrices, and a few copies of each, against coordinate descent's passes over the rows."""
+        plain = load.models * (base.FIT_OVERHEAD + (4 * load.iterations + 100) * load.rows * load.columns)
+        shared = load.splits if load.across and load.columns < load.rows else 1
+        return load.columns**2 * (load.rows / shared + 400) < plain
+
+    def for_probing(self, model: Step, fold: Fold) -> Step:
+        # Coordinate descent makes the same updates from the Gram matrix as from the rows.
+        is_tall = getattr(fold.X, "dtype", None) == np.float64 and fold.X.shape[0] > TALL * fold.X.shape[1]
+        if is_tall and isinstance(fold.X, np.ndarray) and fold.X.size > FEWEST_CELLS_FOR_GRAM:
+            return replace(model, changes=model.changes | {"precompute": True})
+        return model
+
     def solve(self, models: Sequence[Step], squares: Squares) -> Fitted:
         alphas, ratios = -np.array([self.position(model.settings) for model in models]).T
         alphas *= squares.moments.weight
         solutions = np.empty((len(models), *squares.cross.T.shape))
-        converged = np.ones(len(models), dtype=bool)
+        declined: dict[int, Message] = {}
         for target, y_squares in enumerate(squares.moments.y_squares):
+            gram, cross = squares.gram, squares.cross[:, target]
             for ratio in np.unique(ratios):
-                path = ratios == ratio
+                path = np.flatnonzero(ratios == ratio)
                 l1, l2 = alphas[path] * ratio, alphas[path] * (1 - ratio)
-                solutions[path, target], done = lasso_path(
-                    squares.gram, squares.cross[:, target], y_squares, l1, l2
-                )
-                converged[path] &= done
-        failed = np.flatnonzero(~converged).tolist()
-        return squares.fitted(solutions, dict.fromkeys(failed, say("engine.no-optimum")))
+                solutions[path, target], converged = lasso_path(gram, cross, y_squares, l1, l2)
+                if squares.strict and ratio == 1:
+                    unique = has_one_prediction(gram, cross, solutions[path, target], l1, squares.test_matrix)
+                    declined |= dict.fromkeys(path[~unique].tolist(), say("engine.not-unique"))
+                declined |= dict.fromkeys(path[~converged].tolist(), say("engine.no-optimum"))
+        return squares.fitted(solutions, declined)

@@ -10,7 +10,6 @@ from foldwise.engine.kernels.left_out import least_squares_left_out
 from foldwise.engine.kernels.ridge import ridge_path
 from foldwise.engine.shortcuts import base
 from foldwise.engine.shortcuts.base import Fitted, Whole
-from foldwise.engine.shortcuts.inputs import numeric_target
 from foldwise.engine.shortcuts.linear import LeftOutScores, SquaredErrorShortcut, Squares
 from foldwise.engine.shortcuts.ridge import allowed_error, ill_conditioned
 from foldwise.engine.steps import Step
@@ -53,7 +52,7 @@ class LeastSquaresFit(SquaredErrorShortcut):
         X = whole.X
         if whole.weights is not None or whole.scaler_weights is not None or X.shape[1] >= len(X) - 1:
             return None
-        Y = numeric_target(whole.y, len(X)).reshape(len(X), -1)
+        Y = self.targets(whole)
         scaled = whole.scaled or models[0].kind is LeastSquares
         scores, left = least_squares_left_out(X, Y, scaled, _cut(models[0]))
         return LeftOutScores(scores[None]), left[None]

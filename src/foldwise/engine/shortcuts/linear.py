@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit, softmax
 
 from foldwise.engine.data import Split
@@ -18,10 +19,15 @@ from foldwise.messages import Message
 
 # The Gram matrix of this many columns takes 200 MB.
 MOST_GRAM_COLUMNS = 5_000
+# On wider tables each fold's own solve is most of the work.
+MOST_COLUMNS_A_ROW = 0.6
 # Reading a row from memory costs about as much as this many products with it; copying it, this many.
 FREE_PRODUCTS, COPY_COST = 8, 24
 # A mean within this many deviations of zero can go into the intercept at a cost of two digits.
 HARMLESS_MEAN = 100
+# In ranges of the column.
+LARGE_MEAN = 1e5
+ROWS_TO_JUDGE_ROUNDING = 500
 
 
 def from_scores(scores: np.ndarray, classes: np.ndarray | None, method: str) -> np.ndarray:
@@ -121,6 +127,8 @@ class Squares:
 
     def test_matrix(self) -> np.ndarray:
         X = dense_numbers(self.source, True) if self.test_rows is None else self.source[self.test_rows]
+        if not self.strict:  # Some rows are enough where the last digits are not at stake.
+            X = X[:: len(X) // ROWS_TO_JUDGE_ROUNDING + 1]
         return ((X - self.moments.centre - self.moments.offset) / self.scale)[:, self.used]
 
     def fitted(self, solutions: np.ndarray, declined: dict[int, Message]) -> Linear:
@@ -134,6 +142,14 @@ class Squares:
         return Linear(coef, level, centre, declined=declined)
 
 
+def refuse_large_means(X: np.ndarray) -> None:
+    """scikit-learn predicts X·w + b. Far from zero the two cancel, and its last digits are rounding."""
+    sample = X[:: len(X) // ROWS_TO_JUDGE_ROUNDING + 1]
+    low, high = sample.min(axis=0), sample.max(axis=0)
+    if ((high > low) & (np.abs(low) > LARGE_MEAN * (high - low))).any():
+        raise Declined("engine.large-mean")
+
+
 class SquaredErrorShortcut(CrossFoldShortcut):
     """Models that depend on the rows only through their Gram matrix."""
 
@@ -143,22 +159,33 @@ class SquaredErrorShortcut(CrossFoldShortcut):
     def arrays(self, fold: Fold) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         # On sparse input, scikit-learn's direct solvers give way to iterative ones.
         X = dense_numbers(fold.X, densify=self.iterative)
+        if fold.strict and not self.iterative:
+            refuse_large_means(X)
         return X, numeric_target(fold.y, len(X)).reshape(len(X), -1), row_weights(fold.weights, len(X))
 
+    def targets(self, whole: Whole) -> np.ndarray:
+        if whole.strict and not (self.iterative or whole.scaled):
+            refuse_large_means(whole.X)
+        return numeric_target(whole.y, len(whole.X)).reshape(len(whole.X), -1)
+
     def fit(self, models: Sequence[Step], fold: Fold) -> Fitted:
-        X, Y, weights = self.arrays(fold)
-        if X.shape[1] > MOST_GRAM_COLUMNS:
-            raise Declined("engine.too-wide", most=MOST_GRAM_COLUMNS)
-        moments = moments_of(X, Y, weights, centring=models[0].settings["fit_intercept"])
-        return self.solve(models, Squares(moments, np.ones(X.shape[1]), fold.strict, fold.X_test))
+        centring = models[0].settings["fit_intercept"]
+        key = Moments, centring, id(fold.weights), self.iterative and sparse.issparse(fold.X)
+        if key not in fold.memo:
+            X, Y, weights = self.arrays(fold)
+            if X.shape[1] > MOST_GRAM_COLUMNS:
+                raise Declined("engine.too-wide", most=MOST_GRAM_COLUMNS)
+            fold.memo[key] = moments_of(X, Y, weights, centring=centring)
+        moments = fold.memo[key]
+        return self.solve(models, Squares(moments, np.ones(len(moments.gram)), fold.strict, fold.X_test))
 
     def fit_across(
         self, models: Sequence[Step], whole: Whole, splits: Iterable[Split]
     ) -> Iterator[Fitted | None]:
         X = whole.X
-        if X.shape[1] > min(len(X), MOST_GRAM_COLUMNS):
-            raise Declined("engine.too-wide", most=min(len(X), MOST_GRAM_COLUMNS))
-        Y = numeric_target(whole.y, len(X)).reshape(len(X), -1)
+        if X.shape[1] > min(MOST_COLUMNS_A_ROW * len(X), MOST_GRAM_COLUMNS):
+            raise Declined("engine.no-gain")
+        Y = self.targets(whole)
         weightings = [whole.weights]
         if whole.scaled and whole.scaler_weights is not whole.weights:
             weightings.append(whole.scaler_weights)

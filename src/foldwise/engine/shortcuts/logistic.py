@@ -11,7 +11,7 @@ from foldwise.engine.data import Split
 from foldwise.engine.kernels.logistic import Design, logistic_path
 from foldwise.engine.kernels.logistic_folds import MOST_SHARED_UNKNOWNS, FoldSolver
 from foldwise.engine.shortcuts import base
-from foldwise.engine.shortcuts.base import CrossFoldShortcut, Declined, Fitted, Fold, Whole
+from foldwise.engine.shortcuts.base import CrossFoldShortcut, Declined, Fitted, Fold, Load, Whole
 from foldwise.engine.shortcuts.inputs import class_codes, dense_numbers, row_weights
 from foldwise.engine.shortcuts.linear import MOST_GRAM_COLUMNS, LeftOutScores, Linear
 from foldwise.engine.steps import Step
@@ -20,7 +20,7 @@ from foldwise.models.compat import logistic_alpha
 
 _unset = base.one_of("deprecated")
 # The distance left to the optimum, in the root mean square of the scores weighted by their curvature.
-LOOSEST_TOLERANCE, LOOSEST_STRICT_TOLERANCE, TIGHTEST_TOLERANCE = 1e-6, 1e-7, 1e-10
+LOOSEST_TOLERANCE, LOOSEST_STRICT_TOLERANCE, TIGHTEST_TOLERANCE = 1e-5, 1e-7, 1e-10
 # In strict runs it goes this much further than the estimator's own `tol`.
 STRICT_GAIN = 1e-3
 
@@ -65,6 +65,15 @@ class LogisticPath(CrossFoldShortcut):
 
     def position(self, settings: Mapping[str, Any]) -> float:
         return -logistic_alpha(settings)
+
+    def pays(self, load: Load) -> bool:
+        """Hessians and their factors against L-BFGS's passes over the rows, at the speed of memory."""
+        rows, unknowns, side = load.rows, load.columns * load.outputs, min(load.rows, load.columns)
+        a_pass = rows * load.columns * (12 + 4 * load.outputs)
+        plain = load.models * load.splits * (base.FIT_OVERHEAD + (load.iterations + 10) * a_pass)
+        if load.across and unknowns < min(rows, MOST_SHARED_UNKNOWNS):
+            return (load.models + 6) * unknowns**2 * (rows + 6 * unknowns) < plain
+        return (load.splits + 1) * side**2 * (3 * max(rows, load.columns) + 30 * side) < plain
 
     def fit(self, models: Sequence[Step], fold: Fold) -> Fitted:
         settings = models[0].settings

@@ -83,7 +83,7 @@ class _Index(Fitted):
                 top = np.sort(values[point], axis=1)
                 unsure[point] |= top[:, -1] - top[:, -2] < TIE
             values = self.classes[values.argmax(axis=2)]
-        for point in np.flatnonzero(unsure.any(axis=1)):
+        for point in np.flatnonzero(unsure.any(axis=1)).tolist():
             if point not in self.declined:
                 self._redo(values[point], point, unsure[point], X, method)
         return values
@@ -107,7 +107,7 @@ class _Index(Fitted):
     def _ties(self, distances: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """(rows, k − 1): whether the k-th neighbour ties with the next, among rows whose targets differ."""
         squares = np.square(distances, dtype=np.float64)
-        tied = np.zeros(distances.shape, dtype=bool)
+        tied: np.ndarray = np.zeros(distances.shape, dtype=bool)
         tied[:, :-1] = np.diff(squares, axis=1) <= TIE * (squares[:, 1:] + self.reach)
         rows = np.flatnonzero(tied.any(axis=1))
         if len(rows):

@@ -11,7 +11,7 @@ from foldwise.engine.kernels.moments import centred
 from foldwise.engine.kernels.ridge import ridge_path
 from foldwise.engine.shortcuts import base
 from foldwise.engine.shortcuts.base import Fitted, Fold, Whole
-from foldwise.engine.shortcuts.inputs import dense_numbers, numeric_target
+from foldwise.engine.shortcuts.inputs import dense_numbers
 from foldwise.engine.shortcuts.linear import (
     MOST_GRAM_COLUMNS,
     LeftOutScores,
@@ -83,7 +83,7 @@ class RidgePath(SquaredErrorShortcut):
         X = whole.X
         if whole.weights is not None or whole.scaler_weights is not None or X.shape[1] > MOST_GRAM_COLUMNS:
             return None
-        Y = numeric_target(whole.y, len(X)).reshape(len(X), -1)
+        Y = self.targets(whole)
         scores, left = ridge_left_out(X, Y, _alphas(models), whole.scaled, allowed_error(whole.strict))
         return LeftOutScores(scores), left
 
