@@ -224,6 +224,8 @@ def test_a_date_order_holds_from_chunk_to_chunk(new, small_chunks):
         new(["12/25/2024"], [*["01/02/2024"] * 300, "13/02/2024"])
 
 
-def test_a_list_in_another_column_is_not_a_decimal_comma(tmp_path):
-    schema = read(pd.DataFrame({"x": [0.5, 2000]})).schema
-    assert values(conform(saved(tmp_path, 'tags,x\n"1,2",1.234\n'), schema)) == [1.234]
+@pytest.mark.parametrize(("training", "expected"), [([0.5, 2000], 1.234), ([900, 2000], 1234)])
+def test_a_comma_in_another_column_may_be_a_list_or_a_decimal_mark(tmp_path, training, expected):
+    table = conform(saved(tmp_path, "tags\tx\n1,2\t1.234\n"), read(pd.DataFrame({"x": training})).schema)
+    assert values(table) == [expected]
+    assert any(code.startswith("guessed") for code in notes(table))

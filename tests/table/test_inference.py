@@ -208,3 +208,8 @@ def test_a_long_column_of_sentences():
     table = read(pd.DataFrame({"x": [*sentences, " padded ", "n/a", None]}))
     assert table.schema["x"].kind == "text"
     assert values(table) == [*sentences, "padded", None, None]
+
+
+def test_text_reads_the_same_with_no_break_spaces_and_loose_accents(tmp_path):
+    table = read(column_file(tmp_path, "The\xa0cafe\u0301 by the river is shut", "", "A good day to be out"))
+    assert values(table) == ["The café by the river is shut", None, "A good day to be out"]

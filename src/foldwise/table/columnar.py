@@ -131,7 +131,8 @@ class Parquet(Columnar):
         self._path = path
         with self._opened() as file:
             self._stored = file.schema_arrow.names
-            self._rows = file.metadata.num_rows
+            groups = range(file.num_row_groups)
+            self._rows = sum(file.metadata.row_group(group).num_rows for group in groups)
         limits.check_size(0, len(self._stored))
         # pandas stores a DataFrame's unnamed index as a column.
         self._kept = [
@@ -171,6 +172,7 @@ class Parquet(Columnar):
         return None if self._has_repeats else [self.written[position] for position in positions]
 
     def _cells(self, part: Any, positions: Sequence[int]) -> Iterator[Cells]:
+        part.validate(full=True)
         for position in positions:
             key = self._kept[position] if self._has_repeats else self.written[position]
             yield self.from_arrow(part.column(key), position)

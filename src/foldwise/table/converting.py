@@ -53,14 +53,16 @@ class Converter:
     def _numbers(self, column: ColumnType, cells: Cells, rows: np.ndarray) -> np.ndarray:
         if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
             return self._in_training_unit(column, cells, False)
-        # Where nothing else suggests a decimal comma, another column's 1,2 is more likely a list.
-        is_usual = column.decimal == "." and not self.source.has_semicolons
-        shown = None if is_usual else self.source.decimal_comma
-        expected = self._conventions.get(column.name, False if is_usual else shown)
+        shown = expected = self.source.decimal_comma
+        if column.decimal == "." and not self.source.has_semicolons:
+            # Another column's 1,2 may only be a list: it casts doubt on the point, and proves nothing.
+            shown, expected = (None, None) if shown else (shown, False)
+        expected = self._conventions.get(column.name, expected)
         if is_text(cells) and (plain := plain_numbers(cells, expected)):
             note_missing(column.name, plain.missing, self.notes)
             return self._in_training_unit(column, plain.values, False)
-        readings = self._readings(column, Distinct(cells, rows), with_unit(_parse_known_number, column.unit))
+        parse = _parse_number_or_truth if {column.low, column.high} <= {0, 1} else parse_number
+        readings = self._readings(column, Distinct(cells, rows), with_unit(parse, column.unit))
         comma = bool(self._convention(column, readings, shown, self._guess_decimal_comma))
         note_number_spellings(column.name, readings, comma, column.unit, self.notes)
         values = readings.distinct.spread(readings.by_spelling(comma), np.nan)
@@ -71,7 +73,8 @@ class Converter:
         usual, other = readings.usual[readings.ambiguous], readings.other[readings.ambiguous]
         lead = _share_in_range(other, column) - _share_in_range(usual, column)
         comma = lead > 0 if lead else column.decimal == ","
-        if comma != (column.decimal == ",") or (not lead and comma != self.source.has_semicolons):
+        looks_so = self.source.has_semicolons or bool(self.source.decimal_comma)
+        if comma != (column.decimal == ",") or (not lead and comma != looks_so):
             example = next(iter(readings.distinct.texts_of(readings.ambiguous)))
             is_grouped = ("," in example) != comma
             self.notes.column(
@@ -200,12 +203,12 @@ class _Levels:
 
 
 def _value_of(text: str) -> tuple[float, str] | None:
-    reading = _parse_known_number(text)
+    reading = _parse_number_or_truth(text)
     value = reading.other if math.isnan(reading.usual) else reading.usual
     return (value, reading.mark) if abs(value) < LARGEST_EXACT_WHOLE else None
 
 
-def _parse_known_number(text: str) -> Reading:
+def _parse_number_or_truth(text: str) -> Reading:
     value = _TRUTH_VALUES.get(text.lower())
     return parse_number(text) if value is None else Reading(value, value)
 

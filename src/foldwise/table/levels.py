@@ -1,6 +1,7 @@
 """Columns of words: categories, whose spellings are merged, and free text."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 
 import numpy as np
@@ -79,12 +80,22 @@ def note_missing(name: str, spellings: Iterable[str], notes: Notes) -> None:
 
 def text_values(name: str, cells: Cells, rows: np.ndarray, notes: Notes) -> pd.api.extensions.ExtensionArray:
     check_lengths(cells, rows)
-    texts = trimmed(as_text(cells)).cast(pa.large_string())
+    texts = _plainly_typed(trimmed(as_text(cells))).cast(pa.large_string())
     missing = pc.is_in(texts, _MISSING)
     if spellings := texts.filter(missing).unique().to_pylist():
         note_missing(name, spellings, notes)
         texts = pc.if_else(missing, pa.scalar(None, texts.type), texts)
     return pd.array(texts, _STR)
+
+
+def _plainly_typed(texts: Texts) -> Texts:
+    """No-break spaces as spaces, and accents joined to their letters."""
+    if isinstance(texts, pa.ChunkedArray):
+        return pa.chunked_array(map(_plainly_typed, texts.chunks), texts.type)
+    if not pc.string_is_ascii(texts).false_count:
+        return texts
+    is_odd = pc.match_substring_regex(texts, "[\xa0\u0300-\u036f]").fill_null(False)
+    return rewrite(texts, is_odd, lambda text: unicodedata.normalize("NFC", text.replace("\xa0", " ")), texts)
 
 
 def categorical(distinct: Distinct, labels: pa.Array) -> pd.Categorical:

@@ -44,7 +44,7 @@ class Workbook(Sheet):
                 sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), request, notes)
         except PasswordError:
             raise InputError("table.password", path=str(path)) from None
-        except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+        except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise InputError("table.bad-workbook", path=str(path), reason=str(error)) from None
         if sheet is None or sheet.start is None:
             raise InputError("table.empty-file", path=str(path))
