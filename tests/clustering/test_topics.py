@@ -41,3 +41,7 @@ def test_pieces_of_names_are_not_phrases():
     found = marking_phrases(countries + cities, np.repeat([0, 1], [6, 3]), 2)
     assert found[0][:2] == ("哈萨克斯坦", "巴基斯坦")
     assert found[1] == ("new york",)
+
+
+def test_a_numbers_unit_is_not_joined_to_the_next_word():
+    assert marking_phrases(["5日开盘", "28日开盘"], np.zeros(2, dtype=int), 1) == [("开盘",)]

@@ -106,7 +106,12 @@ def _density_cuts(cloud: Cloud, neighbours: int) -> list[np.ndarray]:
     lowest = max(float(reach), distances.max() / 1000, 1e-9)
     levels = np.geomspace(lowest, max(lowest, distances.max() / 2), DENSITY_LEVELS)
     fitted = HDBSCAN(least, min_samples=neighbours, metric="precomputed", copy=False).fit(distances)
-    return [fitted.labels_, *(fitted.dbscan_clustering(level, least) for level in levels)]
+    cuts = [fitted.labels_]
+    for level in levels:
+        cuts.append(fitted.dbscan_clustering(level, least))
+        if np.count_nonzero(cuts[-1]) < least:  # Too few rows are outside the first group for a second.
+            break
+    return cuts
 
 
 def mixture(cloud: Cloud, ks: Sequence[int], seed: int) -> Iterator[Partition]:

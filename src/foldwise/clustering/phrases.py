@@ -20,9 +20,14 @@ MOST_CHARACTERS = 300
 LONGEST_PHRASE = 8
 # A phrase that grows into one longer phrase this often is only a piece of it.
 PIECE_SHARE = 0.7
+SELDOM = 0.2
+MOST_HEADS = 3
 
 _TOKEN = re.compile(f"([{UNSPACED}]+)|([^\\W_{UNSPACED}]+)|\\S")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_UNIT = re.compile(
+    r"(?<=\d)[年月日号岁人名个万亿元平米折分]+"
+)  # It belongs to its number, not to what follows.
 # Particles, which begin or end few words.
 _PARTICLES = frozenset("的了着吗呢吧啊是在和与及或把被将也都很又就")
 
@@ -31,7 +36,7 @@ Phrase = tuple[str, ...]
 
 def _runs(text: str) -> Iterator[Phrase]:
     """Stretches of words, or of characters, between punctuation and empty words."""
-    tokens = _TOKEN.findall(fold(text[:MOST_CHARACTERS]))
+    tokens = _TOKEN.findall(_UNIT.sub(" ", fold(text[:MOST_CHARACTERS])))
     yield from (tuple(characters) for characters, _ in tokens if characters)
     for is_word, run in groupby((word for _, word in tokens), lambda word: bool(word) and is_telling(word)):
         if is_word:
@@ -47,7 +52,7 @@ def _phrases(text: str) -> set[Phrase]:
     }
 
 
-def _whole(counts: Counter[Phrase], openings: set[Phrase]) -> set[Phrase]:
+def _whole(counts: Counter[Phrase], openings: Counter[Phrase]) -> set[Phrase]:
     repeated = [phrase for phrase, count in counts.most_common() if count > 1]
     longer: dict[tuple[Phrase, int], list[int]] = {}
     for phrase in filter(_is_readable, repeated):
@@ -55,9 +60,10 @@ def _whole(counts: Counter[Phrase], openings: set[Phrase]) -> set[Phrase]:
             longer.setdefault((part, side), []).append(counts[phrase])
     pieces = set()
     for (part, side), found in longer.items():
-        # A pair of characters that never opens a sentence may be the tail of many names, as 斯坦 is.
-        is_tail = side == 0 and len(part) == 2 and _is_unspaced(part) and part not in openings
-        if (sum(found) if is_tail else found[0]) >= PIECE_SHARE * counts[part]:
+        # A pair of characters that seldom opens a sentence may be the tail of a few names, as 斯坦 is.
+        is_pair = len(part) == 2 and _is_unspaced(part)
+        is_tail = is_pair and side == 0 and openings[part] < SELDOM * counts[part]
+        if sum(found[: MOST_HEADS if is_tail else 1]) >= PIECE_SHARE * counts[part]:
             pieces.add(part)
     return {phrase for phrase in repeated if phrase not in pieces and _is_readable(phrase)}
 
@@ -84,7 +90,7 @@ def marking_phrases(texts: Sequence[str], groups: np.ndarray, k: int) -> list[tu
         phrases = _phrases(text)
         by_group[group].update(phrases)
         everywhere.update(phrases)
-    whole = _whole(everywhere, {run[:2] for text in texts for run in _runs(text)})
+    whole = _whole(everywhere, Counter(run[:2] for text in texts for run in _runs(text)))
     sizes = np.bincount(groups, minlength=k).tolist()
     found = []
     for counts, size in zip(by_group, sizes, strict=True):
