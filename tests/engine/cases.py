@@ -29,7 +29,6 @@ PENALTIES = [logistic_setting(alpha) for alpha in (10.0, 0.1, 1.0)]
 NEWTON = {"solver": "newton-cholesky", "tol": 1e-12}
 DESCENT = {"tol": 1e-13, "max_iter": 200_000}
 VOTES = [{"n_neighbors": k, "weights": weights} for k in (1, 2, 5) for weights in ("uniform", "distance")]
-CAPPED = {"norm": np.inf, "alpha": 6.0}
 TREES = along("n_estimators", 4, 1, 2)
 QUIET = {"verbose": -1, "n_jobs": 1, "min_child_samples": 3}
 
@@ -49,7 +48,7 @@ CASES = {
         Case(logistic(1.0, class_weight="balanced"), PENALTIES[:2], 1e-5, NEWTON),
     ],
     "descent": [
-        Case(DescentRegressor(0.3, tol=1e-13), [*along("norm", 1, 2), CAPPED], 1e-5, slow=True),
+        Case(DescentRegressor(0.3, tol=1e-13), along("norm", 1, 3), 1e-5, slow=True),
         Case(DescentClassifier(0.1, tol=1e-13), along("norm", 1.5, 2), 1e-5, slow=True),
     ],
     "neighbours": [

@@ -152,7 +152,8 @@ class Training:
             self.objectives[max(steps - max(steps // 3, FEWEST_QUIET_STEPS), 0)],
         )
         size = np.maximum(now, PERFECT * self.objectives[0])
-        is_quiet = np.maximum(np.abs(before - now), np.abs(change)) <= self.tol * size
+        enough = np.maximum(self.tol * size, 2 * ROUNDING * self.objectives[0] * (self.tol > 0))
+        is_quiet = np.maximum(np.abs(before - now), np.abs(change)) <= enough
         if self.recipes[0].learning_rate is None:
             return is_quiet
         # A rate far too small is quiet too, but it leaves the gradient large.

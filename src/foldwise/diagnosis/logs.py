@@ -29,6 +29,7 @@ MOST_ROWS = 1_000_000
 MOST_COLUMNS = 1_000
 MOST_CELLS = 20_000_000
 MOST_NESTING = 6
+MOST_OBJECTS_A_ROW = 3
 MOST_PHASES = 50
 
 _JSON_START = re.compile(rb"[\s\x00\xef\xbb\xbf\xfe\xff]*(\{|\[[\s\x00]*[\[{\]\d])")
@@ -77,6 +78,8 @@ def _held_history(source: Any) -> Any:
 
 def _parse(text: str) -> Any:
     """One JSON value, or a list of them if they follow each other, as in JSON Lines."""
+    # Counting is far quicker than parsing. A row may hold a few nested objects.
+    _check_size((text.count("{") + text.count("[")) // MOST_OBJECTS_A_ROW, 1)
     decoder, values, blank = json.JSONDecoder(parse_int=float), [], re.compile(r"[\s\ufeff]*")
     at = 0
     try:
@@ -94,13 +97,16 @@ def _parse(text: str) -> Any:
 def _data_columns(data: Any) -> dict[str, np.ndarray]:
     if isinstance(data, Mapping) and isinstance(data.get("log_history"), list):
         data = data["log_history"]
-    if isinstance(data, list | tuple) and (not data or _is_records(data)):
+    if isinstance(data, list | tuple):
+        _check_size(len(data), 1)
+    if _is_records(data):
         return _record_columns(list(_without_trainer_summary(data)))
     if not isinstance(data, Mapping):
         raise InputError("diagnose.not-a-log")
     lists: dict[str, np.ndarray] = {}
     for name, values in _leaves(data):
         if _is_records(values):
+            _check_size(len(values), 1)
             return _record_columns(values)
         if isinstance(values, list | tuple | range | pd.Series) or getattr(values, "ndim", None):
             _check_size(len(values), len(lists) + 1)

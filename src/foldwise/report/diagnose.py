@@ -1,7 +1,5 @@
 """A training history's verdict, with the curves that it rests on."""
 
-import numpy as np
-
 from foldwise.diagnosis.history import HistoryDiagnosis
 from foldwise.diagnosis.names import Name
 from foldwise.diagnosis.trend import Trend
@@ -17,10 +15,12 @@ from foldwise.report.document import (
     Section,
     Table,
     Text,
+    Tile,
+    Tiles,
 )
 
-# Past this ratio of the highest loss to the lowest, a plain axis would flatten the end of the curves.
-LOG_AXIS_RATIO = 20
+# Past this ratio of the highest validation loss to the lowest, a plain axis would flatten the curve's end.
+LOG_AXIS_RATIO = 30
 
 Drawn = tuple[Message, Trend, str]
 
@@ -32,16 +32,36 @@ def describe_history(result: HistoryDiagnosis) -> Document:
         (say("diagnose.validation"), result.validation, theme.VALIDATION),
     )
     curves = [(label, curve, colour) for label, curve, colour in sides if curve is not None]
-    table: list[Block] = [_values(result, curves)] if curves else []
-    sections = [Section(say("diagnose.curves"), [*_figures(result, curves), *table])] if curves else []
+    sections = []
+    if curves:
+        sections.append(Section(say("diagnose.curves"), [*_figures(result, curves), _values(result, curves)]))
     if result.notes:
         sections.append(Section(say("diagnose.reading"), [Bullets(result.notes)]))
     return Document(
         title=say("diagnose.title", name=result.name),
-        answer=[Headline(say(f"diagnose.{result.verdict}")), Paragraph(evidence), Bullets(advice)],
-        brief=[*table, *(Paragraph(note, quiet=True) for note in result.notes)],
+        answer=[
+            Headline(say(f"diagnose.{result.verdict}")),
+            Paragraph(evidence),
+            *_tiles(result),
+            Bullets(advice),
+        ],
+        brief=[Paragraph(note, quiet=True) for note in result.notes],
         sections=sections,
     )
+
+
+def _tiles(result: HistoryDiagnosis) -> list[Block]:
+    curve = result.validation
+    if curve is None or result.best_step is None:
+        return []
+    tiles = [
+        Tile(say("diagnose.tile-step"), result.best_step, result.counter or ""),
+        Tile(say("diagnose.tile-best"), curve.values[curve.best], curve.name),
+        Tile(say("diagnose.tile-last"), curve.values[-1], curve.name),
+    ]
+    if result.train is not None:
+        tiles.append(Tile(say("diagnose.tile-training"), result.train.values[-1], result.train.name))
+    return [Tiles(tiles)]
 
 
 def _values(result: HistoryDiagnosis, curves: list[Drawn]) -> Table:
@@ -69,8 +89,8 @@ def _figure(name: str, result: HistoryDiagnosis, curves: list[Drawn]) -> Figure:
     if result.best_step is not None:
         marks.append(charts.Mark(say("diagnose.best-step", step=result.best_step), x=result.best_step))
     last = curves[-1][1]
-    values = np.concatenate([curve.values for _, curve, _ in curves])
-    log_y = bool(not last.rises and 0 < values.min() < values.max() / LOG_AXIS_RATIO)
+    is_positive = all(curve.values.min() > 0 for _, curve, _ in curves)
+    log_y = bool(is_positive and not last.rises and last.values.min() < last.values.max() / LOG_AXIS_RATIO)
     y_title = " ".join(Name.of(last.name).metric) or last.name
     chart = charts.lines(series, result.counter or say("diagnose.step"), y_title, marks=marks, log_y=log_y)
     caption = say("diagnose.higher-is-better" if last.rises else "diagnose.lower-is-better")
