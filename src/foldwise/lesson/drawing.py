@@ -102,7 +102,6 @@ def chart(
     """`at` marks where a slider stands on the x axis."""
     layout |= {"height": HEIGHT, "xaxis": x, "yaxis": y, "font": {"size": 13}, "margin": MARGIN}
     layout["showlegend"] = any(trace.get("showlegend") for trace in traces)
-    layout["legend"] = {"xref": "container", "x": 0}
     if at is not None:
         rule = {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1}
         layout["shapes"] = [rule | {"line": {"color": theme.INK, "width": 1.5, "dash": "dot"}}]

@@ -19,10 +19,7 @@ CUSTOMERS, LABELLED = 200, 40
 KINDS = np.array([[4.0, 25, 30], [5, 80, 10], [13, 30, 10], [14, 85, 30]])
 SPREAD = np.array([1.3, 8, 4])
 
-GROUPS = Slider(say("lesson.groups"), range(2, 7), 2)
-K = Buttons(
-    say("lesson.groups"), (len(KINDS), None), len(KINDS), (str(len(KINDS)), say("lesson.left-to-choose"))
-)
+GROUPS = Slider(say("lesson.groups"), (2, 3, 4, 6), 2)
 GROUPED = Buttons(
     say("lesson.customers"), (True, False), False, (say("lesson.in-kinds"), say("lesson.one-cloud"))
 )
@@ -35,19 +32,19 @@ def customers(grouped: bool) -> pd.DataFrame:
     kinds = random.integers(len(KINDS), size=CUSTOMERS)
     values = random.normal(KINDS[kinds], SPREAD)
     if not grouped:
-        values[:, :2] = random.uniform((1, 10), (17, 100), (CUSTOMERS, 2))
+        disc = np.sqrt(random.random(CUSTOMERS)) * np.exp(2j * np.pi * random.random(CUSTOMERS))
+        values[:, 0], values[:, 1] = 9 + 8 * disc.real, 55 + 48 * disc.imag
     labels = [f"kind {kind}" if row < LABELLED else None for row, kind in enumerate(kinds)]
     return pd.DataFrame(values, columns=["visits", "spending", "days"]).assign(kind=labels)
 
 
 @cache
-def clustering(k: int | None, grouped: bool) -> tuple[np.ndarray, dict[str, Any]]:
-    judges: dict[str, Any] = {"labels": "kind", "task_target": "days"} if k else {"drop": ["kind", "days"]}
-    result = cluster(customers(grouped), k=k, **judges)
+def clustering(k: int, grouped: bool) -> tuple[np.ndarray, dict[str, Any]]:
+    result = cluster(customers(grouped), k=k, labels="kind", task_target="days")
     return result.clusters, result.to_dict()
 
 
-def _map(k: int | None, grouped: bool = True) -> Chart:
+def _map(k: int, grouped: bool = True) -> Chart:
     table, (groups, _) = customers(grouped), clustering(k, grouped)
     traces = [
         dots(table["visits"][groups == group], table["spending"][groups == group], theme.PALETTE[group])
@@ -73,14 +70,8 @@ def _judges_chart(k: int) -> Chart:
     return chart(traces, axis(GROUPS.label, dtick=1), axis("", (-0.05, 1.05)), at=k)
 
 
-def _judges(k: int | None, grouped: bool = True) -> list[Block]:
+def _judges(k: int, grouped: bool = True) -> list[Block]:
     found = clustering(k, grouped)[1]
-    if k is None:
-        return [
-            Callout(
-                say("lesson.own-choice", k=found["k"]) if found["has_structure"] else say("lesson.no-groups")
-            )
-        ]
     task, ari = found["task"], found["labelled"]["ari"]
     errors = f"{task['without']['value']:.1f} → {task['with']['value']:.1f}"
     tiles = [
@@ -104,10 +95,20 @@ def _judging_lab() -> Block:
     return lab("customers", say("lesson.customers-lab", rows=CUSTOMERS), [GROUPS], views)
 
 
+def _are_real(grouped: bool) -> list[Block]:
+    is_real = clustering(len(KINDS), grouped)[1]["has_structure"]
+    verdict = (
+        Callout(say("lesson.real-groups"), "good") if is_real else Callout(say("lesson.no-groups"), "warn")
+    )
+    return [*_judges(len(KINDS), grouped), verdict]
+
+
 def _cloud_lab() -> Block:
-    controls = (K, GROUPED)
-    views = (Plot(say("lesson.customers-chart"), controls, _map), Readout(controls, _judges))
-    return lab("cloud", say("lesson.cloud-lab"), controls, views)
+    views = (
+        Plot(say("lesson.customers-chart"), [GROUPED], lambda grouped: _map(len(KINDS), grouped)),
+        Readout([GROUPED], _are_real),
+    )
+    return lab("cloud", say("lesson.cloud-lab"), [GROUPED], views)
 
 
 def blocks() -> list[Block]:

@@ -1,0 +1,176 @@
+import html
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from foldwise.cli.main import run
+from foldwise.lesson.outline import PARTS
+from foldwise.lesson.parts import errors, groups, histories
+from foldwise.lesson.prose import marked_up
+from foldwise.messages import LANGUAGES
+from foldwise.messages.catalogue import templates
+from tests.report.browser import DESKTOP, PHONE, browser, opened, settle  # noqa: F401
+
+# Moves each control of each lab to another position and back, and tells which views changed.
+MOVE_EACH_CONTROL = """async () => {
+  const drawn = () => new Promise(done => setTimeout(done));
+  const look = (view) => view.data ? JSON.stringify([view.data, view.layout.shapes]) : view.textContent;
+  const changed = {};
+  for (const lab of document.querySelectorAll(".lab")) {
+    const views = [...lab.querySelectorAll(".view")];
+    changed[lab.id] = [];
+    for (const setting of lab.querySelectorAll(".setting")) {
+      const before = views.map(look), slider = setting.querySelector("[type=range]");
+      const moved = new Event("input", { bubbles: true });
+      const slide = (to) => { slider.value = to; slider.dispatchEvent(moved); };
+      if (slider) slide(slider.max); else setting.querySelector("input:not(:checked)").click();
+      await drawn();
+      changed[lab.id].push(views.map((view, number) => look(view) === before[number] ? "." : "x").join(""));
+      if (slider) slide(slider.defaultValue); else setting.querySelector("[checked]").click();
+    }
+  }
+  return changed;
+}"""
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    folders = {lang: tmp_path_factory.mktemp(lang) for lang in LANGUAGES}
+    for lang, folder in folders.items():
+        assert run(["lesson", "--out", str(folder), "--lang", lang]) == 0
+    return {lang: folder / "lesson.html" for lang, folder in folders.items()}
+
+
+@pytest.fixture(scope="module")
+def page(browser, pages):  # noqa: F811
+    with opened(browser, pages["en"], DESKTOP) as english:
+        yield english
+
+
+def test_the_page_is_under_8_mb(pages):
+    assert max(path.stat().st_size for path in pages.values()) < 8_000_000
+
+
+def test_the_parts_and_two_breaks_fill_four_hours():
+    assert sum(minutes for _, minutes in PARTS.values()) + 20 == 240
+
+
+def test_each_part_has_formulas_a_lab_and_a_command(page):
+    for number in range(1, 9):
+        for selector in ("math[display=block]", ".lab .chart", ".lab input", ".code"):
+            assert page.locator(f"#part-{number} {selector}").first.is_visible(), (number, selector)
+    assert (
+        page.evaluate("[...document.querySelectorAll('math')].filter(m => /\\\\/.test(m.textContent)).length")
+        == 0
+    )
+
+
+def test_each_control_changes_the_views_that_it_should(page):
+    assert page.evaluate(MOVE_EACH_CONTROL) == {
+        "polynomial": ["xxx", "xxx", "xxx", "xxx"],
+        "winner": ["xxx", "xxx"],
+        "schemes": ["xx.", ".xx"],  # The method only moves the table's highlight.
+        "stratifying": ["xx", "x."],
+        "leak": ["xx"],
+        "ridge": ["xxx"],
+        "norms": ["xxx", "xxx"],
+        "line": ["xxx", "xxx"],
+        "screening": ["xxx", "xxx", ".xx"],
+        "customers": ["xxx"],
+        "cloud": ["xx"],
+        "direction": ["xxx", ".xx"],
+        "path": ["xxx", "xxx"],
+        "quiz": ["x.", "xx"],
+        "stopping": ["xx"],
+    }
+
+
+def test_the_frame_shown_is_that_of_the_controls(page):
+    lab = page.locator("#polynomial")
+    lab.get_by_label("40", exact=True).check()
+    lab.get_by_label("C", exact=True).check()
+    lab.get_by_role("slider").press("End")
+    lab.get_by_role("slider").press("ArrowLeft")
+    settle(page)
+    sample = errors.fits(40, 0.3, errors.SAMPLE.values[2])[0].sample
+    plain = np.poly1d(np.polyfit(sample.x, sample.y, 12))
+    x, y = lab.locator(".chart").first.evaluate("chart => [chart.data[2].x, chart.data[2].y]")
+    assert y == pytest.approx(plain(x), abs=0.01)
+    assert lab.locator("output").inner_text() == "12"
+    assert lab.locator(".value").first.inner_text() == f"{np.mean((plain(sample.x) - sample.y) ** 2):.3f}"
+
+
+def test_the_quiz_shows_a_verdict_only_after_a_guess(page):
+    quiz = page.locator("#quiz")
+    for choice, shown in (
+        ("B", "choose a verdict"),
+        ("Good", "Look again"),
+        ("Overfit", "Right"),
+        ("C", "choose a"),
+    ):
+        quiz.get_by_label(choice, exact=True).check()
+        assert shown in quiz.locator(".readout").inner_text()
+
+
+def test_three_model_answers_are_folded(page):
+    answers = page.locator("#part-9 details")
+    assert [answer.locator("p").first.is_visible() for answer in answers.all()] == [False] * 3
+    answers.first.locator("summary").click()
+    assert answers.first.locator("p").first.is_visible()
+
+
+def test_the_chinese_page_fits_a_phone_and_has_no_english_sentence(browser, pages):  # noqa: F811
+    with opened(browser, pages["zh"], PHONE) as chinese:
+        cut_off = "cards => cards.filter(card => card.scrollWidth > card.clientWidth).length"
+        assert chinese.locator(".formula").evaluate_all(cut_off) == 0
+        chinese.evaluate("document.querySelectorAll('code, script').forEach(code => code.remove())")
+        assert re.findall(r"[A-Za-z]{3,} [a-z]{2,} ", chinese.locator("body").text_content()) == []
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_every_task_has_its_answer_and_the_languages_have_the_same_formulas(lang):
+    texts = templates("lesson", lang)
+    for key, text in texts.items():
+        assert set(re.findall(r"\$.+?\$", text)) == set(
+            re.findall(r"\$.+?\$", templates("lesson", "en")[key])
+        ), key
+        if key.endswith("-tasks"):
+            assert text.count("\n") == texts[key.replace("-tasks", "-answers")].count("\n"), key
+
+
+def test_only_the_catalogues_own_marks_become_markup():
+    assert marked_up("**a** <b> `--x`") == "<strong>a</strong> &lt;b&gt; <code>--x</code>"
+
+
+def test_every_command_on_the_page_runs(pages, cli, capsys):
+    random = np.random.default_rng(0)
+    size, noise = random.normal(size=(2, 80))
+    pd.DataFrame({"size": size, "price": size + noise}).to_csv("houses.csv", index=False)
+    pd.DataFrame({"reading": size, "ill": size + noise > 1}).to_csv("patients.csv", index=False)
+    pd.DataFrame({"ill": size + noise > 1, "called": size > 1}).to_csv("results.csv", index=False)
+    groups.customers(True).to_csv("customers.csv", index=False)
+    pd.DataFrame(histories.history("steady")).to_csv("history.csv", index=False)
+    blocks = re.findall(
+        r'<code class="language-(sh|python)">(.*?)</code>', pages["en"].read_text("utf-8"), re.S
+    )
+    assert len(blocks) == 8
+    for language, code in blocks:
+        if language == "python":
+            exec(html.unescape(code), {})
+            assert "converged" in capsys.readouterr().out
+            continue
+        for line in html.unescape(code).splitlines():
+            program, *arguments = shlex.split(line)
+            assert (program, cli(*arguments).status) == ("foldwise", 0), line
+
+
+def test_the_command_names_its_page_and_leaves_the_users_own(cli, tmp_path):
+    named = tmp_path / cli("lesson", "--json").json["path"]
+    assert named == tmp_path / "foldwise-out" / "lesson" / "lesson.html"
+    assert "How good is a model" in named.read_text("utf-8")
+    (tmp_path / "lesson.html").write_text("my own lesson")
+    assert cli("lesson", "--out", ".").status == 2
+    assert (tmp_path / "lesson.html").read_text() == "my own lesson"
