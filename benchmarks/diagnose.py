@@ -147,7 +147,7 @@ def report(seeds, runs):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=100_000, help="the first seed")
-    parser.add_argument("--runs", type=int, default=360)
+    parser.add_argument("--runs", type=int, default=300)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     seeds = range(options.first, options.first + options.runs)

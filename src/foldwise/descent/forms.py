@@ -61,24 +61,16 @@ class RotatedProblem(Problem):
     A rotation leaves the norm of order 2 as it is, so for that order the minimum is the same.
     """
 
-    def __init__(
-        self,
-        X: Matrix,
-        targets: np.ndarray,
-        shares: np.ndarray,
-        loss: Loss,
-        columns: Columns,
-        scaled: bool = False,
-    ) -> None:
-        super().__init__(X, targets, shares, loss, columns, scaled)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         assert self.columns.covariance is not None
         self.scale = self.scale.copy()
-        self._to_columns = np.tile(np.eye(X.shape[1] + 1), (len(shares), 1, 1))
+        self._to_columns = np.tile(np.eye(self.X.shape[1] + 1), (len(self.shares), 1, 1))
         for fold, covariance in enumerate(self.columns.covariance):
             kept = self.columns.varies[fold].nonzero()[0]
             scale, pairs = self.scale[fold, kept], np.ix_(kept, kept)
             if len(kept) and scale.max() <= MOST_SCALE_RATIO * scale.min():
-                unit = columns.scale[fold, kept] / scale
+                unit = self.columns.scale[fold, kept] / scale
                 spread = covariance[pairs] / np.outer(unit, unit)
                 axes = np.linalg.eigh(spread)[1]
                 variance = (axes * (spread @ axes)).sum(axis=0)

@@ -1,5 +1,7 @@
 """The mean loss of many linear models on one table, and its gradient, in one pass over the rows."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
@@ -11,30 +13,29 @@ FAR_FROM_ZERO = 1e3
 POWER_STEPS = 8
 
 
+@dataclass(eq=False)
 class Problem:
     """`shares` is (folds, rows): each row's part in each fold's mean loss, zero where it is held out.
 
     The penalised coefficients are those of the columns as given or, if `scaled`, standardised in each fold.
     """
 
-    def __init__(
-        self,
-        X: Matrix,
-        targets: np.ndarray,
-        shares: np.ndarray,
-        loss: Loss,
-        columns: Columns,
-        scaled: bool = False,
-    ) -> None:
-        self.targets, self.shares, self.loss = targets, shares, loss
-        self.columns = columns
+    X: Matrix
+    targets: np.ndarray
+    shares: np.ndarray
+    loss: Loss
+    columns: Columns
+    scaled: bool = False
+
+    def __post_init__(self) -> None:
         mean, scale, varies = self.columns.mean, self.columns.scale, self.columns.varies
         is_far = (varies & (np.abs(mean) > FAR_FROM_ZERO * scale)).any(axis=0)
         shift = np.where(is_far, mean[0], 0.0)
-        self.X = _shifted(X, shift) if is_far.any() else X
+        if is_far.any():
+            self.X = _shifted(self.X, shift)
         self._centre, self._gain = (mean - shift)[:, None], (varies / scale)[:, None]
         # What the penalty sees is the weights divided by this.
-        self.scale = np.ones_like(scale) if scaled else scale
+        self.scale = np.ones_like(scale) if self.scaled else scale
 
     def to_raw(self, weights: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.columns.to_raw(weights, folds)

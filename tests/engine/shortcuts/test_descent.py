@@ -45,7 +45,12 @@ def test_step_sizes_and_rules_replay_unfinished_fits(kind):
     ],
 )
 def test_the_penalty_follows_each_folds_own_scaler(kind, scaler, hazard):
-    assert compare(kind(0.1, tol=1e-13), scaler, {"norm": [2, np.inf]}, hazard, 1e-5) == 1
+    assert compare(kind(0.1, tol=1e-13), scaler, {"norm": [1, 2]}, hazard, 1e-5) == 1
+
+
+def test_orders_and_powers_share_one_matrix():
+    grid = {"norm": [1, 2.5, np.inf], "power": [1, 2]}
+    assert compare(DescentRegressor(0.3, tol=1e-13), None, grid, "ordinary", 1e-5) == 1
 
 
 def test_a_diverging_fit_is_left_to_the_estimator():
