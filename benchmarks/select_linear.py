@@ -68,6 +68,8 @@ def compare(name, n_classes, target):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
-    foldwise.select(pd.DataFrame(np.eye(20)[:, :5]).assign(y=np.arange(20.0)), "y", models="linear")  # Imports.
+    foldwise.select(
+        pd.DataFrame(np.eye(20)[:, :5]).assign(y=np.arange(20.0)), "y", models="linear"
+    )  # Imports.
     compare("regression", 0, 100)
     compare("classification", 2, 20)

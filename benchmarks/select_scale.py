@@ -58,7 +58,9 @@ def written(folder, make, *shape):
 
 
 def select(path, *flags):
-    process = run_process(*FOLDWISE, "select", path, "--target", "y", "--json", "--out", f"{path}.out", *flags)
+    process = run_process(
+        *FOLDWISE, "select", path, "--target", "y", "--json", "--out", f"{path}.out", *flags
+    )
     result = json.loads(process.output)
     return process, f"{process.cpu:.0f} s CPU, {result['metric']} {result['estimate']['value']:.3f}"
 
@@ -91,20 +93,26 @@ def predict(folder):
     small, large = written(folder, friedman, 2000, 10), written(folder, friedman, 5_000_000, 10)
     select(small)
     process = run_process(*FOLDWISE, "predict", f"{small}.out", large, "--out", Path(folder) / "p.csv")
-    verdict("predict 5,000,000 rows: GB", process.peak_bytes / GIGABYTE, at_most=1, detail=f"{process.wall:.0f} s")
+    verdict(
+        "predict 5,000,000 rows: GB", process.peak_bytes / GIGABYTE, at_most=1, detail=f"{process.wall:.0f} s"
+    )
 
 
 def cores(folder):
     one, two = (select(written(folder, friedman, 20_000, 20), "--jobs", jobs)[0] for jobs in (1, 2))
     if one.output != two.output:
         raise SystemExit("the results differ")
-    verdict("two cores / one", one.wall / two.wall, at_least=1.6, detail=f"{one.wall:.1f} s, {two.wall:.1f} s")
+    verdict(
+        "two cores / one", one.wall / two.wall, at_least=1.6, detail=f"{one.wall:.1f} s, {two.wall:.1f} s"
+    )
 
 
 def budget(folder):
     for rows, seconds in ((20_000, 5), (20_000, 15), (200_000, 20)):
         process, detail = select(written(folder, friedman, rows, 20), "--budget", seconds)
-        verdict(f"{rows:,} rows: time / --budget {seconds}", process.wall / seconds, at_most=1.2, detail=detail)
+        verdict(
+            f"{rows:,} rows: time / --budget {seconds}", process.wall / seconds, at_most=1.2, detail=detail
+        )
 
 
 if __name__ == "__main__":

@@ -21,7 +21,8 @@ def _date_parts(column: pd.Series) -> list[np.ndarray]:
 
 def raw_numbers(frame: pd.DataFrame, numbers: Sequence[str], dates: Sequence[str] = ()) -> np.ndarray:
     """A fresh matrix of the number columns and then each date's parts, with NaN where missing."""
-    block = frame[list(numbers)].to_numpy(dtype=float, copy=True)
+    is_whole = frame.columns.tolist() == list(numbers)  # Picking columns by name is slow when they are many.
+    block = (frame if is_whole else frame[list(numbers)]).to_numpy(dtype=float, copy=True)
     if not dates:
         return block
     return np.column_stack([block, *(part for name in dates for part in _date_parts(frame[name]))])

@@ -63,8 +63,10 @@ def _side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
     return filled[0] if len(filled) == 1 else np.hstack(filled)
 
 
-class EncodeStep(TransformerMixin, BaseEstimator):
+class EncodeStep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     """`Encoder` as a pipeline step."""
+
+    never_writes_input = True  # So the engine need not copy it.
 
     def __init__(self, schema: "Shared", n_classes: int) -> None:
         self.schema = schema

@@ -125,12 +125,14 @@ class View:
         return X if self.divisor == 1.0 else X / self.divisor
 
 
-class ViewStep(TransformerMixin, BaseEstimator):
+class ViewStep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     """`View` as a pipeline step. It keeps the `keep` most relevant columns, and gives them `shape`.
 
     Columns are divided by the training target's deviation to the `target_power`. At (2 − p)/p, a penalty
     α‖w‖ᵖ acts as it would on a standardised target, so one grid suits targets of any size.
     """
+
+    never_writes_input = True  # So the engine need not copy it.
 
     def __init__(
         self,

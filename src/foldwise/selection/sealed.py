@@ -10,9 +10,10 @@ from foldwise import metrics
 from foldwise.messages import Message, say
 from foldwise.selection.checks import check_reuse, check_test
 from foldwise.selection.dataset import Dataset, Roles, Rows, draw_test_rows, prepare, ranks, sealed_rows
+from foldwise.selection.delivery import score_rows
 from foldwise.selection.options import Options
 from foldwise.selection.result import SealedScore
-from foldwise.selection.study import Study, score_rows
+from foldwise.selection.study import Study
 from foldwise.table import Table, conform, read
 
 

@@ -4,11 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from foldwise import metrics
 from foldwise.diagnosis.curves import diagnose_model
-from foldwise.engine import linear_solution
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics import Estimate, Predictions
 from foldwise.models.model import Model
@@ -17,18 +14,16 @@ from foldwise.selection.budget import search_within
 from foldwise.selection.candidates import lines_for
 from foldwise.selection.choice import Choice
 from foldwise.selection.dataset import Dataset, Rows
+from foldwise.selection.delivery import deliver
 from foldwise.selection.layout import Layout, lay_out, picture, settle_scheme
 from foldwise.selection.lines import Line
 from foldwise.selection.nested import as_predictions, jury_choice, predict_out_of_fold
 from foldwise.selection.one_by_one import affordable_lines, is_exact
 from foldwise.selection.options import Options
-from foldwise.selection.result import CoefficientPath, Provenance, SelectionResult
+from foldwise.selection.result import Provenance, SelectionResult
 from foldwise.selection.screening import Reaches, search
-from foldwise.selection.splits import Split
 from foldwise.selection.trials import Running, Trials
 from foldwise.table import Table
-
-MOST_ROWS_RESCORED = 200_000
 
 
 @dataclass(frozen=True)
@@ -83,6 +78,9 @@ def run_study(
     reaches: Reaches = {jury: {} for jury in [*nest.juries(), nest.final]}
     started = time.monotonic()
     untried, notes = _search(trials, reaches, deadline)
+    trials.run(
+        {(part.fit, line): count for part in nest.training for line, count in reaches[nest.final].items()}
+    )
     choice = _final_choice(trials, reaches, options.prefer)
     out_of_fold = predict_out_of_fold(trials, nest.outers, reaches, options.prefer)
     predictions = as_predictions(trials, out_of_fold, shares_rows=plan.layout.scheme.kind != "holdout")
@@ -90,21 +88,11 @@ def run_study(
     beats_baseline = bool(metrics.beats_baseline(metric, predictions))
     search_seconds = time.monotonic() - started
 
-    running.meter.show(say("select.refitting"), 0.85)
-    fit = _fitter(trials, choice)
-    model = fit(None)
-    train_score, sampling = _training_score(data, model, options.seed)
     chosen = ranking.describe_choice(trials.lines, choice)
-
-    running.meter.show(say("select.explaining"), 0.9)
+    has_time = deadline is None or time.monotonic() + search_seconds / 2 < deadline
+    delivery = deliver(trials, plan.layout, choice, reaches[nest.final], chosen.label, has_time=has_time)
+    model, learning = delivery.model, delivery.learning
     complexity = curves.complexity_curve(trials, choice.chosen, reaches[nest.final])
-    learning, importances, path = None, (), None
-    if deadline is None or time.monotonic() + search_seconds / 2 < deadline:
-        learning = curves.learning_curve(trials, choice.chosen, chosen.label)
-        importances = explain.importances(data, _largest_outer_split(plan.layout), fit, options.seed)
-        path = _coefficient_path(trials, choice, reaches[nest.final])
-    else:
-        notes.append(say("select.budget-no-extras"))
 
     result = SelectionResult(
         table=table.name,
@@ -122,7 +110,7 @@ def run_study(
         estimate=estimates[metric.name],
         baseline=float(metric.score(metrics.baseline(metric, predictions))),
         beats_baseline=beats_baseline,
-        train_score=train_score,
+        train_score=delivery.train_score,
         metrics=estimates,
         confusion=metrics.confusion(predictions) if data.target.n_classes == 2 else None,
         threshold=model.decision.threshold,
@@ -140,12 +128,12 @@ def run_study(
         ),
         complexity_curve=complexity and complexity.shown,
         learning_curve=learning and learning.shown,
-        coefficient_path=path,
-        importances=importances,
-        mistakes=explain.mistakes(data, out_of_fold, importances),
+        coefficient_path=delivery.path,
+        importances=delivery.importances,
+        mistakes=explain.mistakes(data, out_of_fold, delivery.importances),
         checks=data.checks,
         test=None,
-        notes=(*data.notes, *plan.notes, *notes, *undefined, *sampling, *_result_notes(plan, model)),
+        notes=(*data.notes, *plan.notes, *notes, *undefined, *delivery.notes, *_result_notes(plan, model)),
         provenance=provenance(model),
     )
     return Study(result, model)
@@ -187,64 +175,6 @@ def _estimates(
         for name, metric in wanted.items()
     }
     return estimates, metrics.undefined_notes(replace(predictions, proba=None) if outers else predictions)
-
-
-def _fitter(trials: Trials, choice: Choice) -> Callable[[np.ndarray | None], Model]:
-    """Fits the chosen recipe on some rows, or on all of them."""
-    data = trials.data
-    blend = [(weight, trials.lines[pick.line].at(pick.point)) for weight, pick in choice.chosen.blend]
-
-    def fit(rows: np.ndarray | None) -> Model:
-        frame, y = (data.features, data.y) if rows is None else (data.features.iloc[rows], data.y[rows])
-        known = {"schema": data.schema, "classes": data.target.classes, "decision": choice.chosen.decision}
-        return Model.fit(blend, frame, y, seed=trials.seed, solve=linear_solution, **known)
-
-    return fit
-
-
-def score_rows(data: Dataset, model: Model, rows: Rows) -> Predictions:
-    outputs = model.outputs(rows.features)
-    proba = outputs if model.classes else None
-    return Predictions(
-        rows.y, model.decision.predicted(outputs), proba, len(model.classes), data.target.positive
-    )
-
-
-def _training_score(data: Dataset, model: Model, seed: int) -> tuple[float, list[Message]]:
-    rows, notes = data.rows, []
-    if len(data) > MOST_ROWS_RESCORED:
-        sample = np.sort(np.random.default_rng(seed).permutation(len(data))[:MOST_ROWS_RESCORED])
-        rows = replace(rows, features=rows.features.iloc[sample], y=rows.y[sample])
-        notes.append(say("select.train-sampled", rows=MOST_ROWS_RESCORED))
-    return float(data.target.metric.score(score_rows(data, model, rows))), notes
-
-
-def _largest_outer_split(layout: Layout) -> Split:
-    nest = layout.nest
-    outers = nest.ranking_outers or nest.outers
-    test = nest.rows((outers[-1].part,))
-    if layout.scheme.kind == "loo" and not nest.ranking_outers:  # One row would say nothing.
-        test = nest.rows(tuple(outer.part for outer in outers[::5]))
-        return Split(np.setdiff1d(nest.final.rows, test), test)
-    return Split(nest.fits[outers[-1].part.fit].train, test)
-
-
-def _coefficient_path(trials: Trials, choice: Choice, reach: dict[int, int]) -> CoefficientPath | None:
-    """Of the chosen model where it is linear in the plain columns, or else of the best gradient descent."""
-    lines = trials.lines
-    ordered = sorted(choice.finalists, key=lambda one: one.shortfall)
-    picks = [one.lead for one in ordered if lines[one.lead.line].family == "descent"]
-    lead = lines[choice.chosen.lead.line]
-    if (
-        lead.family in ("linear", "descent")
-        and lead.learner.shape == "plain"
-        and len(choice.chosen.blend) == 1
-    ):
-        picks.insert(0, choice.chosen.lead)
-    if not picks:
-        return None
-    line = lines[picks[0].line].cut(reach[picks[0].line])
-    return explain.coefficient_path(trials.data, line, picks[0].point, trials.seed)
 
 
 def _result_notes(plan: Plan, model: Model) -> list[Message]:

@@ -1,0 +1,136 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import LinearSVC
+
+import foldwise
+from tests.tables import LOGISTIC, RIDGE, classes, linear, mixed
+
+
+@pytest.mark.parametrize("labels", [("no", "yes"), (3, 7), (False, True)])
+def test_predictions_have_the_targets_type(labels, tmp_path):
+    frame = classes(60, labels=labels)
+    result = foldwise.select(frame, "y", models="knn", out=tmp_path)
+    for one in (result, foldwise.load(tmp_path)):
+        predicted = one.predict(frame)
+        assert predicted.tolist() == frame.y.tolist()  # A row is its own nearest neighbour.
+        assert type(predicted.tolist()[0]) is type(labels[0])
+        assert one.model.classes_[one.predict_proba(frame).argmax(axis=1)].tolist() == frame.y.tolist()
+
+
+@pytest.mark.parametrize("family", ["linear", "kernel", "knn", "forest", "boosting", "descent"])
+def test_a_saved_result_comes_back_whole(family, tmp_path):
+    frame, new = mixed(60), mixed(20, seed=1)
+    result = foldwise.select(frame, "y", models=family, cv="holdout")
+    result.save(tmp_path / "first")
+    loaded = foldwise.load(tmp_path / "first")
+    np.testing.assert_array_equal(loaded.predict(new), result.predict(new))
+    assert loaded.to_dict("zh") == result.to_dict("zh")
+    assert json.loads((tmp_path / "first" / "result.json").read_text(encoding="utf-8")) == result.to_dict()
+    pd.testing.assert_frame_equal(loaded.oof, result.oof)
+    loaded.save(tmp_path / "second")
+    assert (tmp_path / "second" / "report.md").read_bytes() == (tmp_path / "first" / "report.md").read_bytes()
+
+
+def test_the_model_is_a_scikit_learn_estimator_of_raw_frames():
+    frame = classes()
+    X, y = frame.drop(columns="y"), frame.y
+    result = foldwise.select(frame, "y", models="linear")
+    assert is_classifier(result.model)
+    assert result.model.score(X, y) == result.to_dict()["train_score"]
+    np.testing.assert_allclose(
+        clone(result.model).fit(X, y).predict_proba(X), result.predict_proba(X), atol=1e-3
+    )
+    assert cross_val_score(result.model, X, y, cv=3, scoring="roc_auc").mean() > 0.9
+
+
+def test_the_users_frame_is_left_as_it_was():
+    frame = mixed(40).set_index(np.arange(40)[::-1] // 2)
+    copy = frame.copy()
+    foldwise.select(frame, "y", models=RIDGE).predict(frame)
+    pd.testing.assert_frame_equal(frame, copy)
+
+
+def test_an_estimator_of_ones_own_opens_only_with_trust(tmp_path):
+    result = foldwise.select(linear(), "y", models=RIDGE, out=tmp_path)
+    with pytest.raises(foldwise.InputError, match="--trust"):
+        foldwise.load(tmp_path)
+    np.testing.assert_array_equal(
+        foldwise.load(tmp_path, trust=True).predict(linear()), result.predict(linear())
+    )
+
+
+def test_a_pipeline_that_picks_its_columns_gets_the_frame(tmp_path):
+    frame = mixed().dropna()
+    columns = make_column_transformer((OneHotEncoder(), ["colour"]), ("passthrough", ["size"]))
+    pipeline = make_pipeline(columns, Ridge())
+    result = foldwise.select(frame, "y", models={"mine": (pipeline, {"ridge__alpha": [3.0]})}, out=tmp_path)
+    expected = clone(pipeline).set_params(ridge__alpha=3.0).fit(frame, frame.y).predict(frame)
+    np.testing.assert_allclose(foldwise.load(tmp_path, trust=True).predict(frame), expected)
+    np.testing.assert_allclose(result.predict(frame), expected)
+
+
+def test_a_classifier_without_probabilities_can_be_chosen():
+    found = foldwise.select(classes(), "y", models={"svm": (LinearSVC(), {"C": [0.1, 1]})}).to_dict()
+    assert found["chosen"]["name"] == "svm"
+    assert found["estimate"]["value"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("models", "words"),
+    [
+        ({"a": (Ridge, {})}, "instance"),
+        ({"a": (Ridge(), {"alhpa": [1]})}, "alhpa"),
+        ({"a": (Ridge(), {"alpha": 1})}, "grid"),
+        (LOGISTIC, "is a classifier"),
+        ([LinearRegression()], "dict of name"),
+    ],
+)
+def test_bad_models_are_explained(models, words):
+    with pytest.raises(foldwise.InputError, match=words):
+        foldwise.select(linear(30), "y", models=models)
+
+
+CODE_CASES = [
+    *((family, 0) for family in ("linear", "kernel", "knn", "forest", "boosting", "descent")),
+    *((family, 2) for family in ("linear", "kernel", "boosting")),
+    ("linear,knn,forest,boosting", 0),
+    ("linear,knn,forest", 3),
+    (RIDGE, 0),
+]
+
+
+@pytest.mark.parametrize(("models", "n_classes"), CODE_CASES, ids=str)
+def test_the_reports_plain_code_runs_and_predicts_like_the_model(models, n_classes, tmp_path):
+    frame = mixed(150)
+    if n_classes:
+        frame["y"] = np.array(["low", "high", "top"])[
+            np.digitize(frame.y, [8.5] if n_classes == 2 else [4, 7])
+        ]
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    result = foldwise.select(tmp_path / "t.csv", "y", models=models, cv="holdout", out=tmp_path / "out")
+    code = (
+        (tmp_path / "out" / "report.md").read_text(encoding="utf-8").split("```python\n")[-1].split("```")[0]
+    )
+    names = {}
+    exec(code, names)
+    method = "predict_proba" if n_classes else "predict"
+    new = foldwise.read_table(mixed(100, seed=1).drop(columns="y"))
+    theirs, ours = getattr(names["model"], method)(new), getattr(result, method)(new)
+    assert np.corrcoef(theirs.ravel(), ours.ravel())[0, 1] > 0.8
+
+
+def test_on_plain_numbers_the_plain_code_is_the_model(tmp_path):
+    frame = linear()
+    result = foldwise.select(frame, "y", models="linear", out=tmp_path)
+    names = {"frame": frame}
+    exec((tmp_path / "report.md").read_text(encoding="utf-8").split("```python\n")[-1].split("```")[0], names)
+    np.testing.assert_allclose(names["model"].predict(names["X"]), result.predict(frame), atol=1e-3)

@@ -1,0 +1,105 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_selection import f_classif, f_regression
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import StandardScaler
+
+from foldwise.models.columns import Levels, Numbers
+from foldwise.models.encoding import Encoder
+from foldwise.models.target_scores import SMOOTHING, LevelScores, TextScores, cross_fitting_parts
+from foldwise.models.views import Kernel, Splines, relevance
+from foldwise.table import conform, read
+from tests.tables import mixed, noise
+
+
+def category(values):
+    return pd.DataFrame({"c": pd.Categorical(values)})
+
+
+def test_numbers_are_imputed_and_scaled_as_scikit_learn_does():
+    train, new = noise(30) * [1, 1e-9, 5] + [0, 0, 1e9], noise(5, seed=1) * [1, 1e-9, 5] + [0, 0, 1e9]
+    train.iloc[::7, 0] = new.iloc[0, 0] = np.nan
+    imputer = SimpleImputer().fit(train)
+    scaler = StandardScaler().fit(imputer.transform(train))
+    encoder, matrix = Numbers.fit(train, list(train))
+    for frame, got in ((train, matrix), (new, encoder.transform(new))):
+        np.testing.assert_allclose(got[:, :3], scaler.transform(imputer.transform(frame)), atol=1e-6)
+        np.testing.assert_array_equal(got[:, 3], frame.x0.isna())
+
+
+def test_constant_empty_and_enormous_columns_give_finite_numbers():
+    frame = pd.DataFrame({"flat": 1e9, "empty": np.nan, "huge": [1e308, -1e308, 0.0, 1e307]})
+    encoder, matrix = Numbers.fit(frame, list(frame))
+    assert encoder.origins() == [("huge", "")]
+    assert matrix.std() == pytest.approx(1)
+
+
+def test_a_level_seen_once_is_encoded_like_an_unseen_one():
+    encoder, _ = Levels.fit(category(["a", "a", "a", "b", "b", None, None, "once"]), "c", 30)
+    assert encoder.transform(category(["b", None, "once", "new"])).tolist() == [
+        [0, 0, 1],
+        [0, 1, 0],
+        [0, 0, 0],
+        [0, 0, 0],
+    ]
+
+
+def test_a_level_scores_its_smoothed_mean():
+    y = np.array([1.0, 3, 5, 10, 20, 9])
+    scores, _ = LevelScores.fit(category(list("aaabbc")), "c", y[:, None], np.arange(6) % 5)
+    a, b, unknown = scores.transform(category(["a", "b", "z"])).ravel()
+    assert a / b == pytest.approx((9 - 3 * 8) / (3 + SMOOTHING) / ((30 - 2 * 8) / (2 + SMOOTHING)))
+    assert unknown == 0
+
+
+@pytest.mark.parametrize(("encoder", "column"), [(LevelScores, "shop"), (TextScores, "review")])
+def test_no_target_of_a_unit_reaches_its_own_encoding(encoder, column):
+    frame, units = read(mixed()).frame, np.arange(120) // 2
+    y = frame[["y"]].to_numpy()
+    changed = y + 100 * (units == 7)[:, None]
+    parts = cross_fitting_parts(units)
+    before, after = (
+        encoder.fit(frame, column, target, parts)[1][parts == parts[14]] for target in (y, changed)
+    )
+    np.testing.assert_allclose(before / np.abs(before).max(), after / np.abs(after).max(), atol=1e-9)
+
+
+def test_text_scores_are_a_ridge_regression():
+    frame = read(mixed()).frame
+    scores, _ = TextScores.fit(frame, "review", frame[["y"]].to_numpy(), np.arange(120) % 5)
+    terms = scores.terms.transform(frame.review).toarray()
+    expected = Ridge().fit(terms, frame.y).predict(terms)
+    assert np.corrcoef(scores.transform(frame).ravel(), expected)[0, 1] > 1 - 1e-6
+
+
+def test_one_new_row_is_encoded_as_it_is_among_many():
+    table = read(mixed().drop(columns="y"))
+    encoder, _ = Encoder.fit(table.frame, table.schema, mixed().y.to_numpy(), 0)
+    alone = encoder.transform(conform(mixed().iloc[[5]], table.schema).frame)
+    np.testing.assert_allclose(alone, encoder.transform(table.frame)[[5]])
+    assert len(encoder.origins()) == alone.shape[1]
+
+
+def test_relevance_ranks_columns_as_the_f_test_does():
+    X, y = noise(60, 12).to_numpy() + 3, noise(60, seed=5).x0.to_numpy()
+    labels = np.digitize(y, [-0.5, 0.5])
+    np.testing.assert_array_equal(relevance(X, y, 0).argsort(), f_regression(X, y)[0].argsort())
+    np.testing.assert_array_equal(relevance(X, labels, 3).argsort(), f_classif(X, labels)[0].argsort())
+
+
+def test_splines_sum_to_one_span_a_parabola_and_are_flat_past_the_data():
+    X = np.linspace(-1, 1, 41)[:, None]
+    splines = Splines.fit(X)
+    basis = splines.transform(X)[:, 1:]
+    np.testing.assert_allclose(basis.sum(axis=1), 1)
+    np.testing.assert_allclose(basis @ np.linalg.lstsq(basis, X**2)[0], X**2, atol=1e-12)
+    np.testing.assert_array_equal(splines.transform(np.array([[9.0]])), splines.transform(X[-1:]))
+
+
+def test_kernel_features_give_the_kernel_when_every_row_is_a_centre():
+    X = noise(25).to_numpy()
+    features = Kernel.fit(X, 1.0, 25, 0).transform(X)
+    np.testing.assert_allclose(features @ features.T, rbf_kernel(X, gamma=1 / X.var(axis=0).sum()), atol=1e-6)
