@@ -110,7 +110,7 @@ def run_selection(source: Data, options: Options, reading: dict[str, Any], setti
             options,
             running,
             deadline=deadline,
-            sealed=sealed and sealed.rows,
+            sealed=sealed.rows if sealed else None,
             provenance=provenance,
         )
         uses = None

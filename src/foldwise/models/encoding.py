@@ -63,7 +63,7 @@ def _side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
     return filled[0] if len(filled) == 1 else np.hstack(filled)
 
 
-class EncodeStep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class EncodeStep(TransformerMixin, BaseEstimator):
     """`Encoder` as a pipeline step."""
 
     never_writes_input = True  # So the engine need not copy it.

@@ -23,7 +23,7 @@ class _Selected(BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         like: Model = self.recipe.value
         blend = [(member.weight, member.learner) for member in like.members]
-        settings = {"schema": like.schema, "classes": like.classes, "decision": like.decision}
+        settings: dict[str, Any] = {"schema": like.schema, "classes": like.classes, "decision": like.decision}
         return self._holding(Model.fit(blend, self._typed(X), self._encoded(y), seed=like.seed, **settings))
 
     def predict(self, X: Any) -> np.ndarray:

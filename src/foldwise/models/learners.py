@@ -25,7 +25,7 @@ Predictor = Constant | Linear | Neighbours | Forest | Boosting | Supplied
 # One thread and one fixed way to build histograms make a fit the same on every run.
 BOOSTING_SETTINGS = {"n_jobs": 1, "verbose": -1, "force_col_wise": True}
 LASSO_SETTINGS = {"max_iter": 10_000, "precompute": True}
-DESCENT_SETTINGS = {"max_iter": 2000, "tol": 1e-6}
+DESCENT_SETTINGS: dict[str, Any] = {"max_iter": 2000, "tol": 1e-6}
 LOGISTIC_SETTINGS = {"max_iter": 2000, "tol": 1e-6}
 
 

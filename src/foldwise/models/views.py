@@ -125,7 +125,7 @@ class View:
         return X if self.divisor == 1.0 else X / self.divisor
 
 
-class ViewStep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class ViewStep(TransformerMixin, BaseEstimator):
     """`View` as a pipeline step. It keeps the `keep` most relevant columns, and gives them `shape`.
 
     Columns are divided by the training target's deviation to the `target_power`. At (2 − p)/p, a penalty

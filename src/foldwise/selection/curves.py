@@ -1,5 +1,6 @@
 """The chosen model's errors against its complexity and against the number of rows."""
 
+import math
 import numbers
 from dataclasses import dataclass, replace
 
@@ -47,7 +48,7 @@ def complexity_curve(trials: Trials, chosen: Finalist, reach: dict[int, int]) ->
     if line.setting is None or reach[pick.line] < 2:
         return None
     values = [point[line.setting] for point in line.points[: reach[pick.line]]]
-    if not all(isinstance(value, numbers.Real) and np.isfinite(value) for value in values):
+    if not all(isinstance(value, numbers.Real) and math.isfinite(value) for value in values):
         return None
     validation = trials.outputs(nest.final, pick.line, len(values))
     train = trials.outputs(nest.final, pick.line, len(values), nest.training)

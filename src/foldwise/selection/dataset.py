@@ -37,8 +37,8 @@ class Roles:
         group = None if options.group is None else table.column(options.group, "--group")
         time = None if options.time is None else table.column(options.time, "--time")
         dropped = [] if options.drop is None else table.names(options.drop, "--drop")
-        for flag, names in {"--group": [group], "--time": [time], "--drop": dropped}.items():
-            if target in names:
+        for flag, name in [("--group", group), ("--time", time), *(("--drop", name) for name in dropped)]:
+            if name == target:
                 raise InputError("select.target-twice", name=target, flag=flag)
         if time is not None and table.schema[time].kind not in ("number", "date"):
             raise InputError("select.time-has-no-order", name=time)
@@ -97,6 +97,7 @@ def draw_test_rows(table: Table, roles: Roles, share: float, seed: int) -> Split
     rows, times = np.arange(len(frame)), None
     if roles.time is not None:
         rows, times = np.flatnonzero(frame[roles.time].notna()), ranks(frame[roles.time])
+    units: np.ndarray | None
     if roles.group is not None:
         units = ranks(frame[roles.group])
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,11 @@ def _fitter(trials: Trials, choice: Choice) -> Callable[[np.ndarray | None], Mod
 
     def fit(rows: np.ndarray | None) -> Model:
         frame, y = (data.features, data.y) if rows is None else (data.features.iloc[rows], data.y[rows])
-        known = {"schema": data.schema, "classes": data.target.classes, "decision": choice.chosen.decision}
+        known: dict[str, Any] = {
+            "schema": data.schema,
+            "classes": data.target.classes,
+            "decision": choice.chosen.decision,
+        }
         return Model.fit(blend, frame, y, seed=trials.seed, solve=linear_solution, **known)
 
     return fit

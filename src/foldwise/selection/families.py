@@ -187,7 +187,7 @@ def _boosting(table: TableShape) -> Iterator[Line]:
     is_coarse = table.is_very_long or table.n_classes > MANY_CLASSES
     leaf = int(np.clip(table.rows // 500, min(5, max(2, table.rows // 30)), 20))
     common = {"learning_rate": 0.2 if is_coarse else 0.1, "min_child_samples": leaf, "colsample_bytree": 0.7}
-    randomised = {"num_leaves": 14, "extra_trees": True, "max_bin": 63, "reg_lambda": 1.0}
+    randomised: dict[str, Any] = {"num_leaves": 14, "extra_trees": True, "max_bin": 63, "reg_lambda": 1.0}
     greedy = {
         "num_leaves": int(np.clip(table.rows**0.5 / 3, 16, 63)),
         "feature_fraction_bynode": 0.5,

@@ -57,7 +57,7 @@ def settle_scheme(data: Dataset, asked: Scheme | None) -> tuple[Scheme, list[Mes
 def lay_out(data: Dataset, scheme: Scheme, seed: int, *, all_exact: bool) -> Layout:
     """`all_exact`: every candidate has an exact shortcut for leave-one-out."""
     splitter = Splitter(data.y, data.target.n_classes, seed, data.units, data.times)
-    nest, rows, notes = Nest(), np.arange(len(data)), []
+    nest, rows, notes = Nest(), np.arange(len(data)), list[Message]()
     if scheme.kind == "holdout":
         nest.outers = nesting.holdout(nest, splitter, rows, scheme.share)
         final, split = nest.outers[0].jury, say("select.split-holdout", share=scheme.share)

@@ -1,5 +1,6 @@
 """A line is one kind of model along one setting, from simple to complex. Its points are the candidates."""
 
+import math
 import numbers
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -79,7 +80,7 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, numbers.Integral):
         return int(value)
-    if isinstance(value, numbers.Real) and abs(value) < float("inf"):
+    if isinstance(value, numbers.Real) and math.isfinite(value):
         return float(value)
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]

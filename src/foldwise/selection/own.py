@@ -26,7 +26,9 @@ def own_lines(models: Mapping[str, Any], target: Target) -> Iterator[Line]:
             raise InputError(f"select.own-not-for-{target.task}", name=name, target=target.name)
         keys = [simplicity_key(estimator, point) for point in points]
         if None not in keys:
-            points = [points[index] for index in sorted(range(len(points)), key=keys.__getitem__)]
+            points = [
+                points[index] for index in sorted(range(len(points)), key=lambda index: keys[index] or ())
+            ]
         varied = {setting for point in points for setting in point}
         setting = varied.pop() if len(varied) == 1 and None not in keys and all(points) else None
         learner = Learner("own", own=clone(estimator), takes_frame=_picks_its_own_columns(estimator))

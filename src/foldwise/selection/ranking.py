@@ -48,7 +48,7 @@ def rank(trials: Trials, choice: Choice, reach: dict[int, int]) -> tuple[Ranked,
 def failures(trials: Trials, choice: Choice, reach: dict[int, int]) -> dict[Pick, Message]:
     """Each of the user's candidates that failed, and each built-in line with no point left."""
     standing = {one.lead for one in choice.finalists}
-    failed = {}
+    failed: dict[Pick, Message] = {}
     for pick in sorted(trials.errors):
         if pick.line not in reach or pick in standing:
             continue

@@ -212,6 +212,6 @@ class Trials:
         digest = hashlib.sha256(
             repr((learners, self.seed, self._unit, len(rows.train), rows.one_by_one)).encode()
         )
-        digest.update(rows.train)
-        digest.update(rows.test)
+        digest.update(rows.train.tobytes())
+        digest.update(rows.test.tobytes())
         return digest.hexdigest()
