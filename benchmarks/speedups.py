@@ -70,7 +70,9 @@ def search(label, target, model, grid, X, y, *, cv=FOLDS, timed, scoring=None, t
 
 def ridge():
     grid = {"alpha": np.logspace(-3, 4, 50)}
-    speedup, ours, one_fit = search("Ridge", 200, linear_model.Ridge(), grid, *table(20_000, 100), timed=2)
+    speedup, ours, one_fit = search(
+        "Ridge", 200, linear_model.Ridge(), grid, *table(20_000, 100), timed=2, repeats=10
+    )
     verdict("  in single fits", ours / one_fit, at_most=3)
     return speedup
 

@@ -139,3 +139,9 @@ def test_logistic_reaches_the_optimum_with_a_column_of_timestamps():
     tight = {f"model__{name}": value for name, value in NEWTON.items()}
     expected = by_refitting(pipeline, tight, X * [1e4, 1, 1, 1, 1], y, {}, splits[0], "predict_proba")
     np.testing.assert_allclose(found[0, :12], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("scaler", [None, StandardScaler()])
+def test_leave_one_out_on_a_long_table_where_penalties_share_their_steps(scaler):
+    case, splits = replace(CASES["ridge"][0], tolerance=1e-11), LeftOut(20_000)
+    compare(SHORTCUTS[0], case, "ordinary", 0, scaler, splits, [splits[0], splits[19_999]], rows=20_000)

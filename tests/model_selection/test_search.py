@@ -7,6 +7,7 @@ from scipy import sparse, stats
 from sklearn import config_context
 from sklearn import model_selection as plain
 from sklearn.base import clone
+from sklearn.callback import FitCallback
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
@@ -224,7 +225,7 @@ def test_random_search_draws_the_same_candidates():
     assert ours.best_score_ == pytest.approx(theirs.best_score_, abs=1e-9)
 
 
-class Listener:
+class Listener(FitCallback):
     def __init__(self):
         self.tasks = []
 

@@ -178,7 +178,10 @@ def read_shortcut(
         job.reader.read_left_out(fitted, data) if parts is None else job.reader.read(fitted, parts, data)
     )
     points = job.group.points[wanted]
-    if not np.array_equal(points, np.arange(fitted.count)):
-        readings = {name: values[points] for name, values in readings.items()}
+    order: Any = points
+    for step in (1, -1):  # A grid in either order needs no copy.
+        if np.array_equal(points, np.arange(fitted.count)[::step]):
+            order = slice(None, None, step)
+    readings = {name: values[order] for name, values in readings.items()}
     outcome = Outcome(index, job.group.candidates[wanted], readings, by_shortcut=True)
     return [replace(outcome, fit_seconds=fit_ended - started, read_seconds=perf_counter() - fit_ended)]

@@ -16,20 +16,22 @@ from foldwise.engine.kernels.moments import EPSILON, centred, is_constant, momen
 from foldwise.engine.kernels.ridge import HOPELESS_CONDITION
 
 # Rows are worked on in pieces that stay in the processor's cache.
-PIECE_CELLS = 2**14
+PIECE_CELLS = 2**15
 FEWEST_PIECE_ROWS = 64
 # The fixed point is followed until this share of the prediction is left.
-TRUNCATION = 1e-13
+TRUNCATION = 1e-12
 # A row that holds more than this share of a column's variance is left to a fit of its own.
 MOST_VARIANCE_SHARE = 0.7
 # So is a row whose 1 − leverage is below this: the division would magnify rounding.
 LEAST_FREEDOM = 1e-5
+# Beyond this condition number, each row's rounding error is estimated.
+PLAIN_CONDITION = 1e3
 
 
 def ridge_left_out(
     X: np.ndarray, Y: np.ndarray, alphas: np.ndarray, scaled: bool, allowed_error: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Predictions (alphas, rows, targets), and the (alpha, row) pairs that are not exact."""
+    """For falling alphas: predictions (alphas, rows, targets), and the pairs that are not exact."""
     rows, moments = len(X), moments_of(X, Y)
     scores, left = np.zeros((len(alphas), *Y.shape)), np.ones((len(alphas), rows), dtype=bool)
     variance = moments.gram.diagonal() / rows
@@ -44,6 +46,7 @@ def ridge_left_out(
     penalties = alphas * rows / (rows - 1) if scaled else alphas
     allowed = allowed_error * moments.y_deviation
     fits = [_Fit(gram, cross, penalty, rows, scaled, allowed) for penalty in penalties]
+    together = _Together(gram, cross, penalties, rows, scaled)
     size = max(FEWEST_PIECE_ROWS, PIECE_CELLS // len(used))
     for start in range(0, rows, size):
         piece = slice(start, start + size)
@@ -54,7 +57,11 @@ def ridge_left_out(
         )
         squares[dominant] = 0
         largest = squares.max()
-        for point, fit in enumerate(fits):
+        easy = together.count(largest)
+        if easy:
+            residuals, inexact = together.left_out(easy, z, squares, largest, y)
+            scores[-easy:, piece], left[-easy:, piece] = Y[piece] - residuals, inexact | dominant
+        for point, fit in enumerate(fits[: len(fits) - easy]):
             if fit.inverse is not None:
                 residuals, inexact = fit.left_out(z, squares, largest, y)
                 scores[point, piece], left[point, piece] = Y[piece] - residuals, inexact | dominant
@@ -94,7 +101,7 @@ class _Fit:
         self, z: np.ndarray, squares: np.ndarray, largest: float, y: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         # An explicit inverse spreads the rounding of its largest entries over every direction.
-        is_delicate = self.condition > _PLAIN_CONDITION
+        is_delicate = self.condition > PLAIN_CONDITION
         solve = (lambda v: v @ self.root @ self.root.T) if is_delicate else (lambda v: v @ self.inverse)
         first = solve(z)
         leverage, fitted = np.einsum("ij,ij->i", z, first), z @ self.coef
@@ -107,10 +114,7 @@ class _Fit:
                 pushed *= squares
             leverage += self.strength * np.einsum("ij,ij->i", first, pushed)
             fitted += self.strength * (pushed @ self.coef)
-        freedom = 1 - 1 / self.rows - leverage
-        inexact = freedom < LEAST_FREEDOM
-        freedom[inexact] = 1
-        residuals = (y - fitted) / freedom[:, None]
+        residuals, inexact, freedom = _residuals(y, fitted, leverage, self.rows)
         if is_delicate:
             reach = np.linalg.norm(first * self.lengths, axis=1)[:, None]
             size = np.linalg.norm(self.coef * self.lengths[:, None], axis=0)
@@ -119,7 +123,60 @@ class _Fit:
         return residuals, inexact
 
 
-_PLAIN_CONDITION = 1e3
+def _residuals(y: np.ndarray, fitted: np.ndarray, leverage: np.ndarray, rows: int) -> tuple[np.ndarray, ...]:
+    """The left-out residuals, which of them are inexact, and 1 − leverage."""
+    freedom = 1 - 1 / rows - leverage
+    inexact = freedom < LEAST_FREEDOM
+    freedom[inexact] = 1
+    return (y - fitted) / freedom[..., None], inexact, freedom
+
+
+class _Together:
+    """The weakest penalties at once, on long, well-conditioned tables, where one step absorbs the scaler.
+
+    One rotation gives every penalty's leverage. The step is then so small that neighbouring penalties can
+    share its A⁻¹z, with an error below `TRUNCATION`.
+    """
+
+    def __init__(self, gram: np.ndarray, cross: np.ndarray, penalties: np.ndarray, rows: int, scaled: bool):
+        values, self.vectors = np.linalg.eigh(gram)
+        self.penalties, self.rows = penalties, rows
+        self.is_usable = values[0] * PLAIN_CONDITION > values[-1]
+        if self.is_usable:
+            self.inverses = 1 / (values + penalties[:, None])
+            self.coef = (cross.T @ self.vectors * self.inverses[:, None, :]) @ self.vectors.T
+            self.strengths = penalties / (rows - 1) * scaled
+
+    def _contractions(self, largest: float) -> np.ndarray:
+        return self.strengths * largest * self.inverses[:, 0]
+
+    def count(self, largest: float) -> int:
+        """How many of the last penalties it can take, for rows whose squares are at most `largest`."""
+        return int((self._contractions(largest) ** 2 <= TRUNCATION).sum()) if self.is_usable else 0
+
+    def left_out(
+        self, count: int, z: np.ndarray, squares: np.ndarray, largest: float, y: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        inverses, coef, strengths = self.inverses[-count:], self.coef[-count:], self.strengths[-count:]
+        penalties, contractions = self.penalties[-count:], self._contractions(largest)[-count:]
+        rotated = z @ self.vectors
+        leverage, fitted = inverses @ np.square(rotated).T, _times(coef, z)
+        start = 0
+        while start < count and strengths[start]:
+            errors = 2 * contractions * (penalties[start] - penalties) * inverses[:, 0]
+            too_far = np.flatnonzero(errors[start:] > TRUNCATION)
+            near = slice(start, start + too_far[0] if len(too_far) else count)
+            first = (rotated * inverses[start]) @ self.vectors.T
+            pushed = squares * first
+            leverage[near] += np.outer(strengths[near], np.vecdot(first, pushed))
+            fitted[near] += strengths[near, None, None] * _times(coef[near], pushed)
+            start = near.stop
+        return _residuals(y, fitted, leverage, self.rows)[:2]
+
+
+def _times(coef: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """(alphas, targets, columns) and (rows, columns) to (alphas, rows, targets)."""
+    return (coef.reshape(-1, z.shape[1]) @ z.T).reshape(*coef.shape[:2], len(z)).swapaxes(1, 2)
 
 
 def _steps(contraction: float) -> int:

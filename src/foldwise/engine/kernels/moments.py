@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.engine.data import Split
+
 EPSILON = float(np.finfo(np.float64).eps)
 MOST_BLOCKS = 128
 MOST_BLOCK_BYTES = 128 * 2**20
@@ -22,8 +24,6 @@ _ROWS_FOR_CENTRE = 33
 NEAR_ZERO = 0.9
 SMALL_SQUARE = 0.1
 FEWEST_CELLS_UNCOPIED = 2**14
-
-Split = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
