@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from functools import cache, partial
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,6 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from foldwise import __version__
 from foldwise.messages import say
 from foldwise.messages.text import printable
 from foldwise.report import document as doc
@@ -38,7 +38,7 @@ def to_html(document: doc.Document, lang: str, *, style: str = "") -> str:
         style=Markup(asset("blocks.css") + asset("page.css") + style),
         scripts=[Markup(script) for script in (*scripts, asset("page.js")) if script],
         theme=THEME,
-        version=__version__,
+        version=version("foldwise"),
     )
 
 
