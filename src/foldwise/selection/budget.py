@@ -15,7 +15,7 @@ from foldwise.selection.trials import OutOfTime, Running, Trials
 FIRST_PILOT_ROWS = 500
 PILOT_GROWTH = 4
 PILOT_SHARE = 0.02  # Of the time left: a pilot that takes this long is not followed by a larger one.
-PILOT_POINTS = 4
+LEAST_BOOSTING_POINTS = 4
 REFIT_FACTOR = 1.6  # The refit on all rows, then its predictions and its storing.
 REPORT_SECONDS, REPORT_SECONDS_A_ROW = 0.4, 4e-6
 # Those that most often win come first.
@@ -37,12 +37,14 @@ class _Pace:
 
 def search_within(trials: Trials, reaches: Reaches, deadline: float) -> list[Line]:
     """Searches line by line while there is time. Returns those left out; cuts others in `trials.lines`."""
-    started = time.monotonic()
     deadline -= REPORT_SECONDS + REPORT_SECONDS_A_ROW * len(trials.data)
     first, *others = _by_priority(trials.lines)
-    search(trials, [0, first], reaches)  # With no model at all there would be no answer.
+    reach, refit = _affordable_reach(trials, trials.lines[first], deadline)
+    # With no model at all there would be no answer, so this one runs in any case.
+    trials.lines[first] = trials.lines[first].cut(reach or _least_reach(trials.lines[first]))
+    search(trials, [0, first], reaches)
+    deadline -= refit
     left_out = []
-    deadline -= REFIT_FACTOR * (time.monotonic() - started) / _fits_of_all_rows(trials)
     for index in others:
         line = trials.lines[index]
         reach, refit = _affordable_reach(trials, line, deadline)
@@ -51,8 +53,20 @@ def search_within(trials: Trials, reaches: Reaches, deadline: float) -> list[Lin
         if reach and _search_until(trials, index, reaches, deadline - refit):
             deadline -= refit
         else:
+            trials.lines[index] = line
             left_out.append(line)
     return left_out
+
+
+def _least_reach(line: Line) -> int:
+    """Fewer points than this would save nothing, or not be worth trying."""
+    return (
+        1
+        if line.is_own
+        else min(LEAST_BOOSTING_POINTS, line.reach)
+        if line.family == "boosting"
+        else line.reach
+    )
 
 
 def _by_priority(lines: list[Line]) -> list[int]:
@@ -60,11 +74,6 @@ def _by_priority(lines: list[Line]) -> list[int]:
     first = models[0] if lines[models[0]].is_own else min(models, key=lambda i: lines[i].cost.per_row)
     others = [index for index in models if index != first]
     return [first, *sorted(others, key=lambda index: PRIORITIES.index(lines[index].family))]
-
-
-def _fits_of_all_rows(trials: Trials) -> float:
-    rows = sum(len(fit.train) for fit in trials.nest.fits)
-    return rows / len(trials.data) / _workers(trials)
 
 
 def _workers(trials: Trials) -> float:
@@ -77,8 +86,7 @@ def _affordable_reach(trials: Trials, line: Line, deadline: float) -> tuple[int,
     pace = _pilot(trials, line, deadline)
     if pace is None:
         return 0, 0.0
-    can_be_cut = line.learner.method in ("boosting", "own") or line.first_reach is not None
-    for reach in range(len(line.points), pace.reach - 1 if can_be_cut else len(line.points) - 1, -1):
+    for reach in range(len(line.points), pace.reach - 1, -1):
         searching = sum(
             pace.seconds(line, len(fit.train), reach) * (len(fit.train) if fit.one_by_one else 1)
             for fit in trials.nest.fits
@@ -91,7 +99,7 @@ def _affordable_reach(trials: Trials, line: Line, deadline: float) -> tuple[int,
 
 def _pilot(trials: Trials, line: Line, deadline: float) -> _Pace | None:
     """Times the line on ever more rows. Only the clock is read; the predictions are thrown away."""
-    reach = 1 if line.is_own else PILOT_POINTS if line.learner.method == "boosting" else line.reach
+    reach = _least_reach(line)
     rows = np.random.default_rng(0).permutation(len(trials.data))
     most = max(len(rows) // PILOT_GROWTH, min(FIRST_PILOT_ROWS, len(rows)))
     size, timings = min(FIRST_PILOT_ROWS, most), [(0, 0.0)]

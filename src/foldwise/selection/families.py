@@ -182,7 +182,7 @@ def _forest(table: TableShape) -> Iterator[Line]:
 
 
 def _boosting(table: TableShape) -> Iterator[Line]:
-    """Randomised trees are the better on small, noisy tables, and greedy ones where there is detail to find."""
+    """Random cuts do better on small, noisy tables, and greedy ones where there is detail to find."""
     keep = _nonlinear_keep(table, MOST_TREE_COLUMNS)
     is_coarse = table.is_very_long or table.n_classes > MANY_CLASSES
     leaf = int(np.clip(table.rows // 500, min(5, max(2, table.rows // 30)), 20))
