@@ -95,7 +95,10 @@ def _refusal(shortcut: Shortcut, model: Step, fit_params: Collection[str]) -> Me
     for name in model.own(dict.fromkeys(fit_params)):
         if name != "sample_weight" or not shortcut.takes_weights:
             return say("engine.fit-parameter", name=name)
-    return shortcut.refusal(model)
+    reason = shortcut.refusal(model)
+    # Advice on a setting would mislead where the grid gives this shortcut nothing to share.
+    could_share = isinstance(shortcut, CrossFoldShortcut) or model.changes.keys() & shortcut.path
+    return say("engine.nothing-shared") if reason and not could_share else reason
 
 
 def _alone(chain: tuple[Step, ...], index: int, reason: Message) -> Group:

@@ -37,7 +37,7 @@ class Step:
         return _under(self.path, params)
 
 
-def identity(value: Any) -> Hashable:
+def identity(value: Any) -> Any:
     """Equal for two settings only if they are surely the same."""
     if isinstance(value, _COMPARED_BY_VALUE):
         return type(value), value

@@ -79,7 +79,7 @@ class _Index(Fitted):
         values = np.stack([means[name][k] for k, name in zip(self.ks, self.weightings, strict=True)])
         unsure = self._ties(distances, targets)[:, np.array(self.ks) - 1].T
         if self.classes is not None and method == "predict":
-            for point in np.flatnonzero(np.array(self.weightings) == "distance"):
+            for point in np.flatnonzero(np.array(self.weightings) == "distance").tolist():
                 top = np.sort(values[point], axis=1)
                 unsure[point] |= top[:, -1] - top[:, -2] < TIE
             values = self.classes[values.argmax(axis=2)]
