@@ -11,6 +11,8 @@ from foldwise.metrics.spread import Spread, spread
 
 UPPER_QUANTILE = 0.975
 FORWARD_WIDENING = 1.3  # Forward in time, no two folds are each in the other's training rows.
+GROUP_WIDENING = 1.15  # A further factor: a model also learns the accidents of its few groups.
+LEAST_GROUP_SIZE = 2
 NO_VARIANCE = 1e-12  # A share's standard error below this is rounding.
 
 
@@ -51,7 +53,7 @@ def difference(metric: Metric, a: Predictions, b: Predictions) -> Estimate:
     if isinstance(metric, Share):
         unseen = max(_unseen_error(metric, metric.counts(side) / found.repeats) for side in (a, b))
         error, limit = math.hypot(error, unseen), 1.0
-    reach = _quantile(found.tail_freedom) * _widening(metric, a) * error
+    reach = _quantile(found.tail_freedom) * _widening(metric, a, found) * error
     return Estimate(value, max(value - reach, -limit), min(value + reach, limit))
 
 
@@ -59,15 +61,18 @@ def _quantile(freedom: float) -> float:
     return float(stdtrit(freedom, UPPER_QUANTILE))
 
 
-def _widening(metric: Metric, p: Predictions) -> float:
+def _widening(metric: Metric, p: Predictions, found: Spread) -> float:
     if not p.widened:
         return 1.0
-    return min(metric.widening, FORWARD_WIDENING) if p.ordered else metric.widening
+    if p.ordered:
+        return FORWARD_WIDENING
+    is_grouped = len(p) / found.repeats >= LEAST_GROUP_SIZE * found.units
+    return metric.widening * (GROUP_WIDENING if is_grouped else 1.0)
 
 
 def _loss_interval(metric: Metric, p: Predictions, found: Spread) -> tuple[float, float]:
     """Student's, on the logarithm of the loss: a mean of losses is skewed, and cannot pass 0."""
-    reach = _quantile(found.tail_freedom) * _widening(metric, p) * found.error
+    reach = _quantile(found.tail_freedom) * _widening(metric, p, found) * found.error
     shortfall = metric.shortfall(p)
     if shortfall > 0 and metric.is_bounded(p):
         factor = math.exp(reach / shortfall)
@@ -88,7 +93,7 @@ def _share_interval(metric: Share, p: Predictions, found: Spread) -> tuple[float
     elif found.is_clustered:  # Nothing shows how alike a unit's rows are, so it counts once.
         trials = min(trials, found.units)
     quantile = _quantile(max(found.units - 1, 1.0) if found.is_clustered else math.inf)
-    low, high = _wilson(share, trials / _widening(metric, p) ** 2, quantile)
+    low, high = _wilson(share, trials / _widening(metric, p, found) ** 2, quantile)
     return metric.from_proportion(low), metric.from_proportion(high)
 
 

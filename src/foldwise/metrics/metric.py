@@ -76,7 +76,7 @@ class Share(Metric):
     """A score from 0 to 1 that rests on counts of rows."""
 
     higher_is_better = True
-    widening = 1.25
+    widening = 1.35
     # A class whose few rows all went the same way shows no variance. Allow for this many that did not.
     unseen_rows = 0.5
 
