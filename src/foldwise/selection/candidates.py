@@ -6,13 +6,18 @@ from foldwise.messages import Message, say
 from foldwise.models.boosting import find_lightgbm, require_lightgbm
 from foldwise.models.columns import DATE_PARTS, MOST_INDICATORS
 from foldwise.selection.dataset import Dataset
-from foldwise.selection.families import DEFAULT_FAMILIES, TableShape, baseline_line, built_in_lines
+from foldwise.selection.families import (
+    DEFAULT_FAMILIES,
+    MANY_CLASSES,
+    TableShape,
+    baseline_line,
+    built_in_lines,
+)
 from foldwise.selection.lines import Line
 from foldwise.selection.options import Options
 from foldwise.selection.own import own_lines
 
 FEW_FAMILIES = 2
-SLOW_ON_LONG_TABLES = ("knn", "kernel", "forest")
 
 
 def lines_for(data: Dataset, options: Options) -> tuple[list[Line], list[Line], list[Message]]:
@@ -25,12 +30,9 @@ def lines_for(data: Dataset, options: Options) -> tuple[list[Line], list[Line], 
     table = TableShape(len(data), _encoded_width(data), target.n_classes, target.metric.name, is_thorough)
     skipped: list[str] = []
     if families is None:
-        if table.is_very_long:
-            skipped += SLOW_ON_LONG_TABLES
-        elif table.is_long:
-            skipped.append("knn")
+        skipped = _too_slow(table)
         if skipped:
-            notes.append(say("select.long-table", families=list(skipped), rows=len(data)))
+            notes.append(say("select.too-slow", families=list(skipped)))
         if find_lightgbm() is None:
             skipped.append("boosting")
             notes.append(say("select.no-lightgbm", fix=say("select.install-openmp")))
@@ -40,6 +42,15 @@ def lines_for(data: Dataset, options: Options) -> tuple[list[Line], list[Line], 
     if table.is_wide:
         notes.append(say("select.wide-table"))
     return [baseline, *built_in_lines(families, table)], built_in_lines(skipped, table), notes
+
+
+def _too_slow(table: TableShape) -> list[str]:
+    is_slow = {
+        "knn": table.is_long,
+        "kernel": table.is_very_long or table.n_classes > MANY_CLASSES,
+        "forest": table.is_very_long,
+    }
+    return [family for family in is_slow if is_slow[family]]
 
 
 def _encoded_width(data: Dataset) -> int:
