@@ -6,6 +6,7 @@ import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -15,7 +16,7 @@ import foldwise
 from tests.tables import LOGISTIC, RIDGE, classes, linear, mixed
 
 
-@pytest.mark.parametrize("labels", [("no", "yes"), (3, 7), (False, True)])
+@pytest.mark.parametrize("labels", [("no", "yes"), (3, 7), (False, True), ("FALSE", "TRUE"), ("10%", "20%")])
 def test_predictions_have_the_targets_type(labels, tmp_path):
     frame = classes(60, labels=labels)
     result = foldwise.select(frame, "y", models="knn", out=tmp_path)
@@ -78,10 +79,13 @@ def test_a_pipeline_that_picks_its_columns_gets_the_frame(tmp_path):
     np.testing.assert_allclose(result.predict(frame), expected)
 
 
-def test_a_classifier_without_probabilities_can_be_chosen():
-    found = foldwise.select(classes(), "y", models={"svm": (LinearSVC(), {"C": [0.1, 1]})}).to_dict()
-    assert found["chosen"]["name"] == "svm"
-    assert found["estimate"]["value"] > 0.8
+def test_a_classifier_without_probabilities_is_ranked_by_its_scores():
+    frame = classes()
+    X = ((frame.iloc[:, :3] - frame.iloc[:, :3].mean()) / frame.iloc[:, :3].std(ddof=0)).to_numpy()
+    result = foldwise.select(frame, "y", models={"svm": (LinearSVC(), {})}, metric="roc_auc")
+    expected = roc_auc_score(frame.y, LinearSVC().fit(X, frame.y).decision_function(X))
+    assert result.to_dict()["train_score"] == pytest.approx(expected)
+    assert result.to_dict()["estimate"]["value"] == pytest.approx(expected, abs=0.02)
 
 
 @pytest.mark.parametrize(

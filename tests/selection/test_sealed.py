@@ -70,3 +70,10 @@ def test_a_class_that_only_the_test_rows_have_is_counted():
     test.loc[0, "y"] = "maybe"
     found = foldwise.select(classes(), "y", test=test, models=LOGISTIC).to_dict()
     assert "select.test-unknown-classes" in note_codes(found)
+
+
+def test_two_nameless_losses_are_two_studies(tmp_path, monkeypatch):
+    monkeypatch.setenv("FOLDWISE_HOME", str(tmp_path))
+    losses = [lambda y, p: abs(y - p), lambda y, p: abs(y - p), lambda y, p: (y - p) ** 4]
+    studies = [foldwise.select(linear(40), "y", test=0.25, metric=loss, models=RIDGE) for loss in losses]
+    assert [study.to_dict()["test"]["uses"] for study in studies] == [1, 1, 2]

@@ -139,3 +139,47 @@ def test_unseen_categories_and_infinite_cells_are_unknown_at_predict():
     new = pd.DataFrame({"c": ["once", "never"], "x0": [np.inf, np.nan], "x1": 1.0, "x2": 0.0})
     first, second = result.predict(new)
     assert first == second
+
+
+def shuffled_copies():
+    return pd.concat([noise(60).assign(y=noise(60, seed=7).x0)] * 3).sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize("flags", [{"group": "g"}, {"time": "g", "drop": "g"}])
+def test_copies_that_no_split_can_keep_together_are_left_out(flags):
+    frame = shuffled_copies().assign(g=np.arange(180) // 10)
+    found = foldwise.select(frame, "y", models="knn", **flags).to_dict()
+    assert not found["beats_baseline"]
+    assert f"Left out {180 - found['rows']} copies" in check(found, "duplicate-rows")["message"]
+
+
+def test_a_dropped_column_does_not_part_copies_from_the_test_rows():
+    frame = shuffled_copies().assign(junk=noise(180, seed=3).x0.to_numpy())
+    found = foldwise.select(frame, "y", drop="junk", test=0.2, models=RIDGE).to_dict()
+    assert check(found, "test-overlap")["status"] == "pass"
+
+
+def test_the_baseline_does_not_know_the_level_of_the_future():
+    frame = linear(100).assign(t=np.arange(100), y=lambda f: f.y + f.t)
+    found = foldwise.select(frame, "y", time="t", cv="holdout", models=RIDGE).to_dict()
+    assert found["baseline"] == pytest.approx(np.sqrt(np.mean((frame.y[80:] - frame.y.mean()) ** 2)))
+
+
+def test_recall_does_not_choose_the_model_that_always_says_yes():
+    found = foldwise.select(classes(), "y", metric="recall", positive="no", models="linear").to_dict()
+    assert found["chosen"]["name"] != "baseline"
+    assert found["metrics"]["precision"]["value"] > 0.8
+
+
+def test_a_holdout_of_few_groups_still_has_an_interval():
+    frame = linear(60).assign(g=np.arange(60) % 6)
+    assert (
+        foldwise.select(frame, "y", group="g", cv="holdout", models=RIDGE).to_dict()["estimate"]["high"] > 1
+    )
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_loss_that_divides_by_zero_is_named():
+    frame = linear(40).assign(y=lambda f: f.y.mask(f.index % 2 == 0, 0))
+    with pytest.raises(foldwise.InputError, match="finite"):
+        foldwise.select(frame, "y", metric=lambda y, predicted: abs((y - predicted) / y), models="linear")

@@ -15,6 +15,7 @@ from foldwise.api.selected import OUT_OF_FOLD, Selection
 from foldwise.api.shown import FILES
 from foldwise.engine import sent_once
 from foldwise.messages import Message, Progress, say
+from foldwise.metrics import Predictions
 from foldwise.models.model import Model
 from foldwise.selection.dataset import Dataset
 from foldwise.selection.meter import Meter
@@ -141,4 +142,8 @@ def _study_key(data: Dataset, options: Options) -> str:
         data.roles.group,
         data.roles.time,
     )
-    return repr((training, sorted(data.features.columns), asked, judged))
+    loss = None
+    if callable(options.metric):  # Lambdas share one name, so a loss is known by what it gives.
+        truth = np.sort(data.y)
+        loss = f"{target.metric.score(Predictions(truth, truth[::-1], n_classes=target.n_classes)):.9g}"
+    return repr((training, sorted(data.features.columns), asked, judged, loss))

@@ -11,7 +11,7 @@ import click
 
 from foldwise.cli.command import command, table_options
 from foldwise.cli.output import print_json, tell
-from foldwise.messages import Message, say
+from foldwise.messages import InputError, Message, say
 
 
 @command("predict")
@@ -26,6 +26,8 @@ def run(
     from foldwise.api.load import load
     from foldwise.table import conform_chunks, write_csv
 
+    if out is not None and out.lower().endswith((".xlsx", ".xls", ".parquet", ".json")):
+        raise InputError("predict.csv-only", path=out)
     result = load(folder, trust=trust)
     listed: list[dict[str, Any]] | None = [] if as_json and out is None else None
     rows, notes = 0, tuple[Message, ...]()

@@ -79,7 +79,8 @@ class Prefixes:
 
 
 def _transform(step: Step, fold: Transformed, is_shared: bool) -> Transformed:
-    X, *parts = (private(values) if is_shared else values for values in (fold.X, *fold.parts))
+    must_copy = is_shared and not getattr(step.kind, "never_writes_input", False)
+    X, *parts = (private(values) if must_copy else values for values in (fold.X, *fold.parts))
     transformer, params = step.build(), step.own(fold.fit_params)
     if hasattr(transformer, "fit_transform"):
         X = transformer.fit_transform(X, fold.y, **params)

@@ -102,7 +102,7 @@ def find_class(wanted: Any, classes: tuple[Label, ...]) -> int | None:
 def _loosely(label: Any) -> str | float:
     text = str(label).strip().strip("'\"").casefold()
     try:
-        return float({"true": "1", "false": "0"}.get(text, text))
+        return float({"true": "1", "false": "0"}.get(text, text.strip("%$€£¥")))
     except ValueError:
         return text
 

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from foldwise.messages import InputError
+from foldwise.metrics.target import find_class
 from foldwise.models.encoding import Shared
 from foldwise.models.model import Model
 from foldwise.table import conform
@@ -61,11 +62,11 @@ class SelectedClassifier(ClassifierMixin, _Selected):
 
     def _encoded(self, y: Any) -> np.ndarray:
         labels, known = np.asarray(y).ravel(), self.recipe.value.classes
-        codes = pd.Index(known).get_indexer(labels)
-        if (codes < 0).any():
-            unknown = [str(label) for label in pd.unique(labels[codes < 0])]
+        codes, found = pd.factorize(labels, use_na_sentinel=False)
+        matched = [find_class(label, known) for label in found]
+        if unknown := [str(label) for label, code in zip(found, matched, strict=True) if code is None]:
             raise InputError("select.refit-classes", labels=unknown, known=[str(label) for label in known])
-        return codes
+        return np.array(matched)[codes]
 
 
 def as_estimator(model: Model) -> SelectedRegressor | SelectedClassifier:

@@ -4,8 +4,38 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from foldwise.messages import InputError
+
+
+def probabilities(classifier: Any, X: Any, n_classes: int) -> np.ndarray:
+    """Where it has none, its scores through a softmax: they rank rows rightly, though uncalibrated."""
+    if hasattr(classifier, "predict_proba"):
+        return np.asarray(classifier.predict_proba(X), dtype=float)
+    if hasattr(classifier, "decision_function"):
+        scores = np.asarray(classifier.decision_function(X), dtype=float).reshape(len(X), -1)
+        scores = np.c_[np.zeros(len(X)), scores] if scores.shape[1] == 1 else scores
+        if scores.shape[1] == n_classes:
+            return softmax(scores, axis=1)
+    return (
+        np.asarray(classifier.predict(X))[:, None] == getattr(classifier, "classes_", range(n_classes))
+    ) * 1.0
+
+
+class WithProbabilities(ClassifierMixin, BaseEstimator):
+    """Gives the engine the same `probabilities` of a classifier as the delivered model will have."""
+
+    def __init__(self, classifier: Any) -> None:
+        self.classifier = classifier
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        self.fitted_, self.classes_ = clone(self.classifier).fit(X, y), np.unique(y)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return probabilities(self.fitted_, X, len(self.classes_))
 
 
 @dataclass(frozen=True)
@@ -20,9 +50,7 @@ class Supplied:
     def outputs(self, X: Any) -> np.ndarray:
         if not self.n_classes:
             return np.asarray(self.estimator.predict(X), dtype=float).reshape(len(X), 1)
-        if hasattr(self.estimator, "predict_proba"):
-            return np.asarray(self.estimator.predict_proba(X), dtype=float)
-        return np.eye(self.n_classes)[np.asarray(self.estimator.predict(X), dtype=int)]
+        return probabilities(self.estimator, X, self.n_classes)
 
     def packed(self) -> Self:
         from skops import io

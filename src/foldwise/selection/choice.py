@@ -65,16 +65,18 @@ def choose(
 
     # The user's own grid is judged point by point, by the metric itself.
     singles = [one for line in sorted(reach) for one in points_of(line, tuned=not lines[line].is_own)]
-    best = min(singles, key=lambda one: one.shortfall)
+    # Calling every row positive has perfect recall, and is no model.
+    eligible = (singles[1:] or singles) if judge.metric.name == "recall" else singles
+    best = min(eligible, key=lambda one: one.shortfall)
     if prefer == "simplest":
         limit = best.shortfall + np.nan_to_num(standard_error(judge.metric, best.predictions))
-        simplest = next(one for one in singles if one.shortfall <= limit)
+        simplest = next(one for one in eligible if one.shortfall <= limit)
         chosen = next(one for one in points_of(simplest.lead.line, tuned=False) if one.shortfall <= limit)
         extra = [chosen] if all(one.lead != chosen.lead for one in singles) else []
         chosen = next(one for one in singles + extra if one.lead == chosen.lead)
         return Choice(chosen, say("select.why-simplest"), (*singles, *extra))
 
-    chosen = next(one for one in singles if _as_good(judge, one, best))
+    chosen = next(one for one in eligible if _as_good(judge, one, best))
     reason = say("select.why-best" if chosen is best else "select.why-simpler")
     members = [one for one in singles if lines[one.lead.line].family not in ("baseline", "own")]
     if len({lines[one.lead.line].family for one in members}) < 2:

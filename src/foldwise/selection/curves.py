@@ -10,6 +10,7 @@ from foldwise.diagnosis.curves import Curve
 from foldwise.messages import Message, say
 from foldwise.models.model import Decision
 from foldwise.selection.choice import Finalist
+from foldwise.selection.families import VERY_LONG_TABLE
 from foldwise.selection.judge import Judge
 from foldwise.selection.nesting import INNER_FOLDS, NO_ROWS, Jury, Nest, Part
 from foldwise.selection.result import ScoreCurve
@@ -17,6 +18,7 @@ from foldwise.selection.splits import Split, Splitter
 from foldwise.selection.trials import Trials
 
 SHARES_OF_ROWS = (1 / 8, 1 / 4, 1 / 2)
+SHARES_OF_MANY_ROWS = (1 / 64, 1 / 16, 1 / 4)
 FEWEST_TRAINING_ROWS = 8
 ENOUGH_VALIDATION_ROWS = 800
 MOST_VALIDATION_ROWS = 20_000
@@ -65,7 +67,8 @@ def learning_curve(trials: Trials, chosen: Finalist, label: Message) -> Traced |
         return None
     splitter = Splitter(data.y, data.target.n_classes, trials.seed, data.units, data.times)
     splits, known = _validated_splits(trials, splitter)
-    sizes = [share for share in SHARES_OF_ROWS if share * len(splits[0].train) >= FEWEST_TRAINING_ROWS]
+    shares = SHARES_OF_ROWS if len(data) <= VERY_LONG_TABLE else SHARES_OF_MANY_ROWS
+    sizes = [share for share in shares if share * len(splits[0].train) >= FEWEST_TRAINING_ROWS]
     if not sizes or min(splitter.most_folds(split.train) for split in splits) < 2:
         return None
     nest = Nest()

@@ -5,21 +5,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics.target import Target, decide_target, find_class
-from foldwise.selection.checks import Check, find_copies, find_identifiers, screen
-from foldwise.selection.checks.copies import equal_rows
+from foldwise.selection.checks import Check, screen
 from foldwise.selection.judge import Judge
 from foldwise.selection.options import Options
 from foldwise.selection.splits import Split, Splitter
+from foldwise.selection.units import joined, lookalikes, stray_copies
 from foldwise.table import Schema, Table
 
 LEAST_ROWS = 10
 DEFAULT_FOLDS = 5
-MOST_LOOKALIKES = 20
 
 
 @dataclass(frozen=True)
@@ -55,6 +52,12 @@ class Rows:
     positions: np.ndarray  # In the table as read.
     groups: pd.Series | None
     times: pd.Series | None
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        groups, times = (
+            None if column is None else column.iloc[rows] for column in (self.groups, self.times)
+        )
+        return Rows(self.features.iloc[rows], self.y[rows], self.positions[rows], groups, times)
 
 
 @dataclass(frozen=True)
@@ -97,26 +100,12 @@ def draw_test_rows(table: Table, roles: Roles, share: float, seed: int) -> Split
     rows, times = np.arange(len(frame)), None
     if roles.time is not None:
         rows, times = np.flatnonzero(frame[roles.time].notna()), ranks(frame[roles.time])
-    units: np.ndarray | None
-    if roles.group is not None:
-        units = ranks(frame[roles.group])
-    else:
-        units = _lookalikes(frame.drop(columns=roles.target)) if times is None else None
+    units = None if roles.group is None else ranks(frame[roles.group])
+    if times is None and roles.features:
+        units = joined(units, lookalikes(frame[roles.features]))
     split = Splitter(None, 0, seed, units, times).holdout(rows, share)
     timeless = np.setdiff1d(np.arange(len(frame)), rows)  # `prepare` counts them as it leaves them out.
     return Split(np.union1d(split.train, timeless), split.test)
-
-
-def _lookalikes(features: pd.DataFrame) -> np.ndarray | None:
-    """Rows that may be copies. Without the target that is less sure, so rare equal rows count too."""
-    features = features.drop(columns=list(find_identifiers(features)))
-    if (copies := find_copies(features)) is not None and 2 * (copies.max() + 1) <= len(copies):
-        return copies
-    equal = equal_rows(features)
-    sizes = np.bincount(equal)
-    if 2 * len(sizes) <= len(equal):
-        return copies
-    return np.where(sizes[equal] <= MOST_LOOKALIKES, equal, len(sizes) + np.arange(len(equal)))
 
 
 def prepare(table: Table, roles: Roles, options: Options, available: np.ndarray | None = None) -> Dataset:
@@ -152,12 +141,19 @@ def prepare(table: Table, roles: Roles, options: Options, available: np.ndarray 
         keep=[roles.time] if roles.time else [],
     )
     features = _without(rows.features, [*constant, *screening.identifiers], roles)
-    units = _joined(groups, screening.copies if times is None else None)
-    features.index = pd.RangeIndex(len(features)) if units is None else pd.Index(units)
     notes += _column_notes(rows, roles, constant, features)
+    rows, checks = replace(rows, features=features), screening.checks
+    units = joined(groups, screening.copies) if times is None else groups
+    if screening.copies is not None and (strays := stray_copies(screening.copies, units, times)).any():
+        rows = rows.take(np.flatnonzero(~strays))
+        units, times = (None if ids is None else ids[~strays] for ids in (units, times))
+        told = say("select.copies-left-out", rows=int(strays.sum()))
+        checks = tuple(replace(c, message=told) if c.code == "duplicate-rows" else c for c in checks)
+        if len(rows.y) < LEAST_ROWS:
+            raise InputError("select.few-rows", rows=len(rows.y), least=LEAST_ROWS)
+    rows.features.index = pd.RangeIndex(len(rows.y)) if units is None else pd.Index(units)
     schema = table.schema.select(features.columns, target=roles.target)
-    rows = replace(rows, features=features)
-    return Dataset(roles, target, schema, rows, units, times, screening.checks, (*target.notes, *notes))
+    return Dataset(roles, target, schema, rows, units, times, checks, (*target.notes, *notes))
 
 
 def sealed_rows(table: Table, data: Dataset, chosen: np.ndarray | None) -> tuple[Rows, list[Message]]:
@@ -184,18 +180,6 @@ def sealed_rows(table: Table, data: Dataset, chosen: np.ndarray | None) -> tuple
 def ranks(column: pd.Series) -> np.ndarray:
     """Equal values get equal whole numbers, in the values' order. Missing is the last value."""
     return pd.factorize(column, sort=True, use_na_sentinel=False)[0]
-
-
-def _joined(groups: np.ndarray | None, copies: np.ndarray | None) -> np.ndarray | None:
-    """Units that part neither a group nor the copies of a row."""
-    if groups is None or copies is None:
-        return copies if groups is None else groups
-    count = int(groups.max()) + 1
-    size = count + int(copies.max()) + 1
-    links = sparse.coo_array((np.ones(len(groups)), (groups, count + copies)), shape=(size, size))
-    joined = connected_components(links, directed=False)[1][groups]
-    # Rows that chain most groups together are everyday values, and not copies.
-    return joined if 2 * len(np.unique(joined)) > count else groups
 
 
 def _labels(table: Table, name: str, usable: np.ndarray) -> np.ndarray:

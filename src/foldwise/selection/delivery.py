@@ -85,7 +85,7 @@ def _training_score(data: Dataset, model: Model, seed: int) -> tuple[float, tupl
     rows, notes = data.rows, []
     if len(data) > MOST_ROWS_RESCORED:
         sample = np.sort(np.random.default_rng(seed).permutation(len(data))[:MOST_ROWS_RESCORED])
-        rows = replace(rows, features=rows.features.iloc[sample], y=rows.y[sample])
+        rows = rows.take(sample)
         notes.append(say("select.train-sampled", rows=MOST_ROWS_RESCORED))
     return float(data.target.metric.score(score_rows(data, model, rows))), tuple(notes)
 

@@ -193,7 +193,9 @@ def _boosting(table: TableShape) -> Iterator[Line]:
         "feature_fraction_bynode": 0.5,
         "reg_lambda": 3.0,
     }
-    if table.rows < ROWS_FOR_FINE_BINS or is_coarse:
+    if table.is_very_long:  # With so many rows there is little to overfit, and few trees must do.
+        del greedy["feature_fraction_bynode"]
+    if table.rows < ROWS_FOR_FINE_BINS or table.n_classes > MANY_CLASSES:
         greedy["max_bin"] = 63
     if table.metric == "mae":
         randomised["objective"] = "l1"

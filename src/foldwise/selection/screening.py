@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.messages import InputError
 from foldwise.selection.judge import Judge
 from foldwise.selection.nesting import Jury
 from foldwise.selection.trials import Trials, Wants
@@ -75,6 +76,8 @@ def _reconsider(trials: Trials, jury: Jury, reach: dict[int, int], lines: Sequen
             losses = judge.smooth_losses(outputs)
             if (best := lowest(losses.mean(axis=1))) is not None:
                 looks[index] = _Look(losses, best, outputs[best])
+    if not looks:  # Not even the constant guess has a loss, so the user's own is at fault.
+        raise InputError("select.loss-not-finite", name=judge.metric.name)
     leader = min(looks.values(), key=lambda look: look.loss)
     extended = False
     for index in sorted(set(lines) & set(looks)):

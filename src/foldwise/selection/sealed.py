@@ -62,9 +62,8 @@ def with_test(study: Study, data: Dataset, sealed: Sealed | None, uses: int | No
     checks = (*check_test(*compared, groups=groups, test_groups=test_groups, seed=seed), check_reuse(uses))
 
     order = np.arange(len(rows.y)) if rows.times is None else np.argsort(ranks(rows.times), kind="stable")
-    in_order = replace(rows, features=rows.features.iloc[order], y=rows.y[order])
     predictions = replace(
-        score_rows(data, study.model, in_order),
+        score_rows(data, study.model, rows.take(order)),
         units=None if test_groups is None else test_groups[order],
         ordered=rows.times is not None,
     )

@@ -59,7 +59,8 @@ class Splitter:
             return self._forward(rows, self.times[rows], np.array([1 - share]))[0]
         self._require(self.most_folds(rows) >= 2)
         unit_of_row, order, _ = self._shuffled_units(rows, round(1 / share))
-        count = int(np.clip(round(share * len(order)), 1, len(order) - 1))
+        least = 2 if len(order) >= 5 else 1  # One unit alone shows no spread, and so gives no interval.
+        count = int(np.clip(round(share * len(order)), least, len(order) - 1))
         evenly_spaced = ((np.arange(count) + 0.5) * len(order) / count).astype(int)
         held = np.isin(unit_of_row, order[evenly_spaced])
         return Split(rows[~held], rows[held])

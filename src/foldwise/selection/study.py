@@ -1,5 +1,6 @@
 """The study with a target, from prepared rows to a model and a result."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -85,7 +86,7 @@ def run_study(
     out_of_fold = predict_out_of_fold(trials, nest.outers, reaches, options.prefer)
     predictions = as_predictions(trials, out_of_fold, shares_rows=plan.layout.scheme.kind != "holdout")
     estimates, undefined = _estimates(trials, predictions, reaches, options.prefer)
-    beats_baseline = bool(metrics.beats_baseline(metric, predictions))
+    beats_baseline = bool(metrics.beats_baseline(metric, predictions, data.y))
     search_seconds = time.monotonic() - started
 
     chosen = ranking.describe_choice(trials.lines, choice)
@@ -108,7 +109,7 @@ def run_study(
         metric_label=metric.label,
         higher_is_better=metric.higher_is_better,
         estimate=estimates[metric.name],
-        baseline=float(metric.score(metrics.baseline(metric, predictions))),
+        baseline=float(metric.score(metrics.baseline(metric, predictions, data.y))),
         beats_baseline=beats_baseline,
         train_score=delivery.train_score,
         metrics=estimates,
@@ -135,7 +136,14 @@ def run_study(
         mistakes=explain.mistakes(data, out_of_fold, delivery.importances),
         checks=data.checks,
         test=None,
-        notes=(*data.notes, *plan.notes, *notes, *undefined, *delivery.notes, *_result_notes(plan, model)),
+        notes=(
+            *data.notes,
+            *plan.notes,
+            *notes,
+            *undefined,
+            *delivery.notes,
+            *_result_notes(plan, model, estimates[metric.name], metric.name),
+        ),
         provenance=provenance(model),
     )
     return Study(result, model)
@@ -179,10 +187,16 @@ def _estimates(
     return estimates, metrics.undefined_notes(replace(predictions, proba=None) if outers else predictions)
 
 
-def _result_notes(plan: Plan, model: Model) -> list[Message]:
+def _result_notes(plan: Plan, model: Model, estimate: Estimate, metric: str) -> list[Message]:
     notes = []
     if (repeats := plan.layout.scheme.repeats) > 1 and len(model.classes) == 2:
         notes.append(say("select.counts-repeated", repeats=repeats))
     if model.supplied is not None:
         notes.append(say("select.own-is-tied"))
+        if model.classes and not hasattr(model.supplied.estimator, "predict_proba"):
+            notes.append(say("select.own-not-calibrated"))
+    if metric == "recall" and len(model.classes) == 2:
+        notes.append(say("select.recall-alone"))
+    if not model.classes and metric != "r2" and not math.isfinite(estimate.value):
+        notes.append(say("select.loss-undefined", name=metric))
     return notes

@@ -17,6 +17,7 @@ from foldwise.engine import Predicted, predict_folds, predict_left_out
 from foldwise.messages import Message, say
 from foldwise.models.encoding import EncodeStep, Shared
 from foldwise.models.model import TargetUnit
+from foldwise.models.supplied import WithProbabilities
 from foldwise.selection.dataset import Dataset
 from foldwise.selection.judge import Judge
 from foldwise.selection.lines import Line, Pick
@@ -178,7 +179,10 @@ class Trials:
             steps = {"view": views.setdefault(tuple(vars(view).values()), view)}
             if learner.takes_frame:
                 steps = {"encode": "passthrough"}
-            candidates.append({**steps, "model": learner.estimator(self._n_classes, self.seed)})
+            model = learner.estimator(self._n_classes, self.seed)
+            if self._n_classes and not hasattr(model, "predict_proba"):
+                model = WithProbabilities(model)
+            candidates.append({**steps, "model": model})
         return candidates
 
     def _blank(self, count: int, fit: Fit) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Reads a table to learn from: finds its rows, names its columns, and decides their types."""
 
 import numpy as np
+import pandas as pd
 
 from foldwise.messages import InputError
 from foldwise.table.cells import Block, Distinct, is_text
@@ -34,7 +35,10 @@ def read(
     order = names[: names.index(kept[-1]) + 1]
     schema = Schema(tuple(types[name] for name in kept), tuple(order), has_header=opened.header is not None)
     held_as_text = frozenset(names[position] for position in opened.held_as_text)
-    return Table(builder.frame(kept), schema, notes.messages(), table_name(source), held_as_text)
+    as_given = {}
+    if isinstance(source, pd.DataFrame) and source.shape == (len(block.rows), len(names)):
+        as_given = {names[position]: source.iloc[:, position] for position in opened.held_as_text}
+    return Table(builder.frame(kept), schema, notes.messages(), table_name(source), held_as_text, as_given)
 
 
 def _type_columns(

@@ -1,7 +1,7 @@
 """A typed table."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ class Table:
     notes: tuple[Message, ...] = ()
     name: str = "table"
     held_as_text: frozenset[str] = frozenset()  # The columns that a DataFrame or Parquet file held as text.
+    as_given: Mapping[str, pd.Series] = field(default_factory=dict)  # A DataFrame's own columns of text.
 
     def column(self, name: object, flag: str) -> str:
         """The name of the column that the user means by `name`, which was given for `flag`."""
@@ -53,6 +54,15 @@ class Table:
 
     def labels(self, name: str) -> np.ndarray:
         """The column's values that are not missing, in the user's own type."""
+        labels = self._typed_labels(name)
+        if name not in self.as_given or labels.dtype != object:
+            return labels
+        # "TRUE" and "10%" were read as "True" and 10, but the user compares predictions with their own text.
+        given = self.as_given[name].to_numpy(object)[self.frame[name].notna().to_numpy()]
+        pairs = pd.DataFrame({"read": labels, "given": given.astype(str)}).value_counts().index
+        return pd.Series(labels).map(dict(pairs[::-1].tolist())).to_numpy(object)
+
+    def _typed_labels(self, name: str) -> np.ndarray:
         column = self.frame[name].dropna()
         kind = self.schema[name].kind
         if kind == "category":
