@@ -183,3 +183,9 @@ def test_a_loss_that_divides_by_zero_is_named():
     frame = linear(40).assign(y=lambda f: f.y.mask(f.index % 2 == 0, 0))
     with pytest.raises(foldwise.InputError, match="finite"):
         foldwise.select(frame, "y", metric=lambda y, predicted: abs((y - predicted) / y), models="linear")
+
+
+def test_a_column_taken_for_an_identifier_can_be_kept():
+    frame = linear(60).assign(n=np.arange(60))
+    assert "n" not in foldwise.select(frame, "y", models=RIDGE).to_dict()["features"]
+    assert "n" in foldwise.select(frame, "y", keep=["n"], models=RIDGE).to_dict()["features"]

@@ -47,6 +47,7 @@ def select(
     test: Data | float | None = None,
     models: str | Sequence[str] | Mapping[str, Any] | None = None,
     drop: str | Sequence[Any] | None = None,
+    keep: str | Sequence[Any] | None = None,
     prefer: str = "best",
     budget: float | None = None,
     jobs: int | None = None,
@@ -65,7 +66,7 @@ def select(
     `models` a dict of name to `(estimator, grid)`. Nothing is written unless `out` names a folder.
     """
     options = Options(
-        target, task, metric, positive, cv, group, time, test, models, drop, prefer, budget, seed
+        target, task, metric, positive, cv, group, time, test, models, drop, keep, prefer, budget, seed
     )
     reading = {"sheet": sheet, "encoding": encoding, "no_header": no_header}
     return run_selection(data, options, reading, Setting(jobs, scheduler, out, lang))

@@ -27,6 +27,7 @@ LONGEST_NAME = 40  # Characters, which may take three bytes each of a file name'
 @click.option("--test", metavar="FILE|FRACTION", help="select.flag-test")
 @click.option("--models", metavar="A,B", help="select.flag-models")
 @click.option("--drop", metavar="A,B", help="select.flag-drop")
+@click.option("--keep", metavar="A,B", help="select.flag-keep")
 @click.option("--prefer", default="best", metavar="best|simplest", help="select.flag-prefer")
 @click.option("--budget", type=float, metavar="SECONDS", help="select.flag-budget")
 @click.option("--jobs", type=int, metavar="N", help="select.flag-jobs")

@@ -27,6 +27,7 @@ class Roles:
     group: str | None
     time: str | None
     features: list[str]
+    kept: list[str]  # Never taken for identifiers.
 
     @classmethod
     def of(cls, table: Table, options: Options) -> "Roles":
@@ -40,7 +41,10 @@ class Roles:
         if time is not None and table.schema[time].kind not in ("number", "date"):
             raise InputError("select.time-has-no-order", name=time)
         others = {target, group, *dropped}
-        return cls(target, group, time, [name for name in table.frame.columns if name not in others])
+        features = [name for name in table.frame.columns if name not in others]
+        return cls(
+            target, group, time, features, [*table.names(options.keep, "--keep"), *filter(None, [time])]
+        )
 
 
 @dataclass(frozen=True)
@@ -138,7 +142,7 @@ def prepare(table: Table, roles: Roles, options: Options, available: np.ndarray 
         missing_targets=missing_targets,
         folds=scheme.folds if scheme and scheme.kind == "folds" else DEFAULT_FOLDS,
         seed=options.seed,
-        keep=[roles.time] if roles.time else [],
+        keep=roles.kept,
     )
     features = _without(rows.features, [*constant, *screening.identifiers], roles)
     notes += _column_notes(rows, roles, constant, features)

@@ -40,6 +40,7 @@ class Options:
     test: Any = None
     models: str | Sequence[str] | Mapping[str, Any] | None = None
     drop: Any = None
+    keep: Any = None
     prefer: str = "best"
     budget: float | None = None
     seed: int = 0
