@@ -83,6 +83,7 @@ def test_one_cloud_is_cut_only_for_a_fixed_k():
         (pd.DataFrame({"x": [1, 2] * 10}), {"k": 3}, "fewer-distinct-than-k"),
         (TABLE, {"k": "8-2"}, "bad-k"),
         (TABLE, {"k": 0}, "bad-k"),
+        (TABLE, {"k": ["a", "b", "c"]}, "bad-k"),
         (TABLE, {"k": 101}, "k-too-large"),
         (TABLE, {"seed": -1}, "bad-seed"),
         (TABLE, {"drop": "x,y"}, "no-columns"),
@@ -103,3 +104,36 @@ def test_bad_input_is_named(table, options, code):
     with pytest.raises(foldwise.InputError) as error:
         foldwise.cluster(table, **options)
     assert error.value.message.code == f"cluster.{code}"
+
+
+def test_empty_rows_of_a_file_keep_their_places(tmp_path):
+    is_kept = ~TABLE.index.isin([5, 50])
+    table = TABLE.assign(id=[f"s{row}" for row in TABLE.index], kind=np.array(list("abc"))[TRUTH])
+    table[is_kept].reindex(table.index).to_csv(tmp_path / "gaps.csv", index=False)
+    table.kind.where(table.index % 3 == 0).to_csv(tmp_path / "labels.csv", index=False, header=["label"])
+    result = foldwise.cluster(tmp_path / "gaps.csv", drop="kind", labels_file=tmp_path / "labels.csv")
+    np.testing.assert_array_equal(result.clusters, np.where(is_kept, TRUTH, -1))
+    np.testing.assert_array_equal(result.predict(tmp_path / "gaps.csv"), result.clusters)
+    found = result.to_dict()
+    assert found["features"] == ["x", "y"]
+    assert (found["labelled"]["rows"], found["labelled"]["accuracy"]["value"]) == (40, 1)
+    assert "table.empty-rows" not in [note["code"] for note in found["notes"]]
+
+
+def test_empty_texts_of_a_file_keep_their_places(tmp_path):
+    written = pd.Series(texts(ENGLISH, " ")[0], name="text")
+    written.mask(written.index.isin([3, len(written) - 1])).to_csv(tmp_path / "texts.csv", index=False)
+    groups = foldwise.cluster(tmp_path / "texts.csv", text="text").clusters
+    assert np.flatnonzero(groups == -1).tolist() == [3, len(written) - 1]
+
+
+def test_the_sample_comes_back_with_texts_that_look_like_formulas_and_a_stray_label(tmp_path):
+    written, truth = texts(ENGLISH, " ")
+    table = pd.DataFrame({"text": [f"@shop {text}" for text in written]})
+    foldwise.cluster(table, out=tmp_path)
+    form = pd.read_csv(tmp_path / "to_label.csv")
+    form["label"] = ["unsure", *np.asarray(truth)[form.row[1:] - 1]]
+    form.to_csv(tmp_path / "filled.csv", index=False)
+    found = foldwise.cluster(table, labels_file=tmp_path / "filled.csv").to_dict("en")
+    assert found["labelled"]["rows"] == 99
+    assert any("unsure" in note["message"] for note in found["notes"])

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.api.shown import Shown
-from foldwise.clustering.request import check_seed, make_request, parse_k
+from foldwise.clustering.request import check_seed, make_request, parse_k, read_in_line
 from foldwise.clustering.result import Study
 from foldwise.clustering.study import run_study
 from foldwise.messages import InputError, Progress
@@ -18,7 +18,7 @@ from foldwise.report.cluster import describe
 from foldwise.report.document import Document
 from foldwise.store import saved
 from foldwise.store.folder import Form, claim
-from foldwise.table import Data, Schema, conform_chunks, read, write_csv
+from foldwise.table import Data, Schema, conform_chunks, write_csv
 
 KIND = "cluster"
 _WRITTEN = ("result.json", "report.html", "report.md", "clusters.csv", *saved.NAMES)
@@ -113,8 +113,8 @@ def cluster(
     if labels is not None and labels_file is not None:
         raise InputError("cluster.labels-twice")
     with nullcontext() if out is None else claim(out, _WRITTEN):
-        table = read(data, sheet=sheet, encoding=encoding, no_header=no_header)
-        filled_in = None if labels_file is None else read(labels_file)
+        table = read_in_line(data, sheet=sheet, encoding=encoding, no_header=no_header)
+        filled_in = None if labels_file is None else read_in_line(labels_file)
         request = make_request(
             table,
             text=text,

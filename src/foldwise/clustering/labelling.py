@@ -75,7 +75,9 @@ def _differ(offered: pd.DataFrame, now: pd.DataFrame) -> bool:
         if then.dtype.kind == cells.dtype.kind == "f" and known.any():
             matches.append(np.isclose(then[known], cells[known], rtol=ROUNDING).mean())
         elif then.dtype.kind == cells.dtype.kind == "O" and known.any():
-            matches.append(np.mean(then[known] == cells[known]))
+            # The sample has an apostrophe before a text that a spreadsheet would take for a formula.
+            pairs = zip(then[known], cells[known], strict=True)
+            matches.append(np.mean([saved.lstrip("'") == cell.lstrip("'") for saved, cell in pairs]))
     return bool(matches and np.mean(np.array(matches) < LEAST_MATCHING) > 0.5)
 
 

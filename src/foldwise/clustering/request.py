@@ -3,7 +3,8 @@
 import numbers
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -11,12 +12,13 @@ from foldwise.clustering.labelling import Labels, from_column, from_file
 from foldwise.clustering.task import Goal, set_goal
 from foldwise.messages import InputError, Message, say
 from foldwise.selection.checks import find_identifiers
-from foldwise.table import ColumnType, Schema, Table
+from foldwise.table import ColumnType, Data, Schema, Table, conform, read
 
 MOST_K = 100
 MOST_KS = 50
 MOST_SEED = 2**32 - 1
 IDENTIFIER_ROWS = 50_000
+_EMPTY_ROWS = "table.empty-rows"
 _K = re.compile(r"\s*(\d{1,9})\s*(?:[-–~:]\s*(\d{1,9})\s*)?")
 
 
@@ -36,14 +38,27 @@ class Request:
     notes: tuple[Message, ...]
 
 
+def read_in_line(source: Data, **reading: Any) -> Table:
+    """A file's empty rows keep their places, as at `predict`, so that clusters.csv lines up with it."""
+    table = read(source, **reading)
+    codes = {note.code for note in table.notes}
+    # Read as new rows, a repeat of the header would become a row of values.
+    if _EMPTY_ROWS not in codes or "table.repeated-header" in codes:
+        return table
+    whole = conform(source, table.schema, **reading)
+    notes = [note for note in table.notes if note.code != _EMPTY_ROWS]
+    notes += [note for note in whole.notes if note.code.startswith(_EMPTY_ROWS)]
+    return replace(table, frame=whole.frame, notes=tuple(notes))
+
+
 def parse_k(k: object) -> range | None:
     """From 4, "4", "2-8", (2, 8) or range(2, 9)."""
     if k is None:
         return None
     spelled = str(k)
-    if isinstance(k, Sequence) and not isinstance(k, str) and len(k) > 0:
+    if isinstance(k, Sequence) and len(k) > 0 and isinstance(k[0], numbers.Integral):
         is_run = isinstance(k, range) and k.step == 1
-        if is_run or len(k) <= 2 or list(k) == list(range(k[0], k[0] + len(k))):
+        if is_run or len(k) <= 2 or list(k) == list(range(int(k[0]), int(k[0]) + len(k))):
             spelled = f"{k[0]}-{k[-1]}"
     match = _K.fullmatch(spelled)
     ks = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
@@ -95,7 +110,11 @@ def make_request(
             raise InputError("cluster.no-columns")
         features, schema = table.frame[names], table.schema.select(names)
         notes += (say("cluster.identifiers", names=identifiers),) if identifiers else ()
-    given = from_file(filled_in, table) if filled_in else None
+    given = None
+    if filled_in:
+        given = from_file(filled_in, table)
+        # A word among labels that are numbers is read as blank.
+        notes += tuple(note for note in filled_in.notes if note.code == "table.stray")
     return Request(
         name=table.name,
         features=features,
