@@ -112,6 +112,39 @@ def test_a_loss_that_stops_being_finite(value, start):
     assert f"step {start} on" in result.to_dict("en")["advice"][0]["message"]
 
 
+@pytest.mark.parametrize("metric", ["val_loss", "val_accuracy"])
+def test_training_that_turns_to_nan_while_validation_goes_on(metric):
+    train, validation, _ = SHAPES["levelled"]
+    history = {metric: validation if metric == "val_loss" else 1 - validation / 2}
+    assert diagnose(history | {"loss": np.where(T < 0.7, train, np.nan)}).verdict == "diverged"
+    # A closing evaluation, and a list that is only shorter, are no breaks.
+    assert diagnose(history | {"loss": [*train[:-1], np.nan]}).verdict == "good"
+    assert diagnose(history | {"loss": train[3:]}).verdict == "good"
+
+
+def test_validation_that_was_never_finite_or_stops_is_named():
+    train, validation, _ = SHAPES["levelled"]
+    assert codes(judged(train, np.full(100, np.inf))) == ["no-validation"]
+    notes = judged(train, np.where(np.arange(100) < 80, validation, np.nan)).to_dict("en")["notes"]
+    assert "no values after step 79" in notes[-1]["message"]
+
+
+@pytest.mark.parametrize(
+    ("train_factor", "validation_factor", "verdict"),
+    [(50, 50, "diverged"), (50, None, "diverged"), (50, 1, "good"), (1, 50, "overfit")],
+)
+def test_a_blow_up_at_the_last_step_is_not_smoothed_away(train_factor, validation_factor, verdict):
+    train, validation = 0.2 + FALL + 0.1 * (1 - T), 0.4 + FALL
+    train[-1] *= train_factor
+    validation[-1] *= validation_factor or np.nan
+    assert judged(train, validation).verdict == verdict
+
+
+def test_swings_that_keep_growing_have_diverged():
+    swings = 1 + 3 * T[::3] * (np.arange(34) % 2)
+    assert judged(swings, swings).verdict == "diverged"
+
+
 def test_what_is_missing_is_said():
     assert codes(diagnose({"loss": FALL})) == codes(judged(FALL, [None] * 100)) == ["no-validation"]
     result = judged([3, 2, 1], [3, 2, 4])

@@ -70,6 +70,8 @@ def diagnose_history(log: Log, train: str | None = None, valid: str | None = Non
     timeline = find_timeline(log, [log.columns[name.text] for name in chosen], notes)
     training, validation = (_trend(log, timeline, name, chosen, notes) if name else None for name in names)
     verdict, advice = _find_break(log, timeline, chosen, notes) or judge(training, validation)
+    if training and validation and verdict != "diverged" and _stops_early(validation, training):
+        notes.append(say("diagnose.validation-stops", name=validation.name, step=whole(validation.steps[-1])))
     best_step = best_epoch = None
     if validation is not None and (len(validation.values) >= FEWEST_STEPS or verdict == "diverged"):
         best_step = whole(validation.steps[validation.best])
@@ -113,6 +115,11 @@ def _trend(
     return Trend(name.text, steps, values, is_score, ceiling)
 
 
+def _stops_early(validation: Trend, training: Trend) -> bool:
+    pauses = np.diff(validation.steps)
+    return bool(len(pauses) and training.steps[-1] - validation.steps[-1] > 2 * pauses.max())
+
+
 def _find_break(log: Log, timeline: Timeline, chosen: list[Name], notes: list[Message]) -> Finding | None:
     """Where a loss stopped being finite for good. Blanks can mean that too: pandas writes NaN as one."""
     columns = [log.columns[name.text][timeline.rows] for name in chosen]
@@ -120,6 +127,8 @@ def _find_break(log: Log, timeline: Timeline, chosen: list[Name], notes: list[Me
         finite = np.isfinite(column).nonzero()[0]
         end = finite[-1] + 1 if len(finite) else 0
         passing = np.count_nonzero(np.isinf(column[:end]))
+        if not end and column is not columns[0]:
+            continue  # Validation that never had a value, beside training that has, shows no break.
         is_spelled_out = np.isinf(column[end:]).any() and passing <= len(finite) / 10
         if is_spelled_out or (column is columns[0] and _goes_blank(log, timeline, columns, finite, end)):
             step = whole(timeline.steps[end + np.isinf(column[end:]).argmax()])
@@ -131,11 +140,15 @@ def _find_break(log: Log, timeline: Timeline, chosen: list[Name], notes: list[Me
 
 
 def _goes_blank(log: Log, timeline: Timeline, curves: list[np.ndarray], finite: np.ndarray, end: int) -> bool:
-    """Whether the log goes on without either curve for longer than the training curve's usual pauses."""
+    """Whether the log goes on without the training curve for longer than that curve's usual pauses."""
     is_blank = np.isfinite(curves).sum(axis=0) == 0
     for column in log.columns.values():  # A closing row of test results has columns of its own.
         is_logged = np.isfinite(column[timeline.rows])
         if not is_logged[:end].any() and end:
             is_blank &= ~is_logged
     longest_pause = np.diff(finite, prepend=-1).max(initial=1) - 1
-    return bool(np.count_nonzero(is_blank[end:]) > 2 * longest_pause and is_blank[-1])
+    if np.count_nonzero(is_blank[end:]) > 2 * longest_pause and is_blank[-1]:
+        return True
+    # Validation may go on alone. One such row is a closing evaluation, and all of them are a list of its own.
+    is_validated = np.isfinite(curves[-1])
+    return bool(is_validated[:end].any() and is_validated[end:].sum() > max(2 * longest_pause, 1))

@@ -4,14 +4,15 @@ import numpy as np
 
 from foldwise.diagnosis.names import Name
 from foldwise.diagnosis.timeline import whole
-from foldwise.diagnosis.trend import Trend
+from foldwise.diagnosis.trend import BLOWN_UP, Trend
 from foldwise.diagnosis.verdict import CLEARLY_WORSE, STILL_FALLING, Verdict
 from foldwise.messages import Message, say
 
 FEWEST_STEPS = 5
 # Levels are logarithms.
 WORSE, FALLING = np.log1p(CLEARLY_WORSE), np.log1p(STILL_FALLING)
-BLOWN_UP = np.log(3)
+# Both curves have grown if they end this far above their first points, however much they jump about.
+FAR_ABOVE_START = np.log(1.5)
 # A training loss that gives back this share of its progress has grown, whatever validation does.
 GIVEN_BACK = 0.3
 # Training has stood still if it moved by less than this, unless it had already got this far.
@@ -24,7 +25,7 @@ Finding = tuple[Verdict, list[Message]]
 
 
 def judge(train: Trend | None, validation: Trend | None) -> Finding:
-    if train is not None and _has_grown(train):
+    if train is not None and (_has_grown(train) or _blew_up_at_the_end(train, validation)):
         return _diverged(train)
     if validation is None:
         return "unknown", [say("diagnose.no-validation")]
@@ -40,8 +41,10 @@ def judge(train: Trend | None, validation: Trend | None) -> Finding:
 def _judge_both(train: Trend | None, validation: Trend) -> Finding:
     step = whole(validation.steps[validation.best])
     rise, noise = validation.rise_from_best()
-    is_worse = rise > max(WORSE, noise)
+    is_worse = rise > max(WORSE, noise) or validation.ends_blown_up
     if is_worse and train is not None and train.rise_since(step) > max(WORSE, train.noise):
+        return _diverged(train)
+    if train and all(curve.smooth[-1] > curve.levels[0] + FAR_ABOVE_START for curve in (train, validation)):
         return _diverged(train)
     if is_worse and (train is None or _kept_improving(train, step)):
         best, last = validation.values[validation.best], validation.values[-1]
@@ -72,9 +75,20 @@ def _has_grown(train: Trend) -> bool:
         return False
     rise, noise = train.rise_from_best()
     rise = max(rise, -train.total_gain())
-    best = train.smooth.min()
-    progress = np.expm1(train.start - best)
-    return rise > max(2 * WORSE, noise) and np.expm1(rise) > GIVEN_BACK * progress
+    return rise > max(2 * WORSE, noise) and _gives_back_progress(train, rise)
+
+
+def _gives_back_progress(train: Trend, rise: float) -> bool:
+    return bool(np.expm1(rise) > GIVEN_BACK * np.expm1(train.start - train.smooth.min()))
+
+
+def _blew_up_at_the_end(train: Trend, validation: Trend | None) -> bool:
+    """Validation at the same step tells a broken model from one odd batch."""
+    if not train.ends_blown_up:
+        return False
+    if validation is not None and validation.steps[-1] >= train.steps[-1]:
+        return validation.ends_blown_up
+    return _gives_back_progress(train, train.levels[-1] - train.smooth.min())
 
 
 def _kept_improving(train: Trend, step: float) -> bool:

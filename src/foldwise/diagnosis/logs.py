@@ -113,7 +113,7 @@ def _data_columns(data: Any) -> dict[str, np.ndarray]:
             lists[name] = np.array([_number(value) for value in values], dtype=float)
     n_rows = max(map(len, lists.values()), default=0)
     _check_size(n_rows, len(lists))
-    return {name: _spread(values, n_rows) for name, values in lists.items()}
+    return {name: _spread(name, values, n_rows) for name, values in lists.items()}
 
 
 def _is_records(data: Any) -> bool:
@@ -133,12 +133,15 @@ def _leaves(data: Mapping[Any, Any], path: tuple[str, ...] = ()) -> Iterator[tup
             yield from _leaves(value, (*path, str(key)))
 
 
-def _spread(values: np.ndarray, n_rows: int) -> np.ndarray:
+def _spread(name: str, values: np.ndarray, n_rows: int) -> np.ndarray:
     """A shorter list was logged at every k-th step, as with Keras's `validation_freq`."""
     column = np.full(n_rows, np.nan)
     if len(values):
         every = n_rows // len(values)
-        column[every - 1 :: every][: len(values)] = values
+        # Training runs to the end: blanks after it would pass for a loss that has turned to NaN.
+        is_training = Name.of(name).is_curve and Name.of(name).role in ("train", None)
+        spare = n_rows - every * len(values) if is_training else 0
+        column[spare + every - 1 :: every][: len(values)] = values
     return column
 
 

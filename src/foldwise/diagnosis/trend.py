@@ -21,6 +21,8 @@ NEGLIGIBLE_SHORTFALL = 0.02
 FEWEST_TO_DESPIKE = 15
 SPIKE = 4.0
 STEEP = 2.5
+# A loss this many times another is beyond any noise.
+BLOWN_UP = np.log(3)
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,12 @@ class Trend:
         levels, error = self._averaged(width), self.scatter / np.sqrt(width)
         luck = np.sqrt(np.log(len(self.levels) / width) / 2)
         return float(levels[-1] - levels.min()), float(error * (STANDARD_ERRORS * np.sqrt(2) + luck))
+
+    @property
+    def ends_blown_up(self) -> bool:
+        """Whether the last point towers over the later half. Nothing follows to show that it is a spike."""
+        later = self.levels[len(self.levels) // 2 - 1 : -1]
+        return len(later) > 1 and bool(self.levels[-1] > later.max() + BLOWN_UP)
 
     def rise_since(self, step: float) -> float:
         start = np.searchsorted(self.steps, step) - self.window // 2
