@@ -3,7 +3,7 @@ import pytest
 
 from foldwise import InputError
 from foldwise.table import read
-from tests.table.saving import column_file
+from tests.table.saving import column_file, workbook
 
 TABLE = read(pd.DataFrame(columns=["price", "size, m2", "size", "价格(万元)", "市区"], data=[range(5)]))
 
@@ -58,3 +58,19 @@ def test_labels_come_in_a_frames_own_type(column, expected):
 def test_labels_from_a_file(tmp_path, cells, expected):
     labels = read(column_file(tmp_path, *cells)).labels("x").tolist()
     assert [(type(label), label) for label in labels] == [(type(label), label) for label in expected]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["TRUE", "FALSE"], ["TRUE", "FALSE"]),
+        (["true", " false", "True", "true", "?"], ["true", "false"]),
+        (["yes", "no"], ["yes", "no"]),
+        ([True, False], ["TRUE", "FALSE"]),
+    ],
+)
+def test_the_schema_remembers_how_the_target_was_spelled(tmp_path, cells, expected):
+    in_sheet = workbook(tmp_path, data=[["n", "x"], *enumerate(cells)])
+    table = read(in_sheet if cells[0] is True else column_file(tmp_path, *cells))
+    schema = table.schema.select(["n"], target="x")
+    assert schema.as_written(table.labels("x")[:2]).tolist() == expected

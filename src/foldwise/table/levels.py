@@ -131,6 +131,17 @@ def category_values(
     return categorical(distinct, pc.if_else(missing, pa.scalar(None, labels.type), labels))
 
 
+def truth_words(distinct: Distinct, levels: tuple[str, ...]) -> tuple[str, ...]:
+    """The commonest spellings of false and of true, in a column of just those."""
+    if levels != tuple(BOOLEANS.values()):
+        return ()
+    rarest_first = (
+        clean_label(distinct.texts[index]) for index in np.argsort(distinct.counts, kind="stable")
+    )
+    written = {text.lower(): text for text in rarest_first}
+    return tuple(written[word] for word in BOOLEANS)
+
+
 def _merged(name: str, labels: pa.Array, keys: pa.Array, counts: np.ndarray, notes: Notes) -> pa.Array:
     """Each label in the commonest spelling of those that share its key."""
     encoded = keys.dictionary_encode()

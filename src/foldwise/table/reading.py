@@ -6,7 +6,13 @@ import pandas as pd
 from foldwise.messages import InputError
 from foldwise.table.cells import Block, Distinct, is_text
 from foldwise.table.inference import Inference
-from foldwise.table.levels import begins_with_sentences, category_values, is_free_text, text_values
+from foldwise.table.levels import (
+    begins_with_sentences,
+    category_values,
+    is_free_text,
+    text_values,
+    truth_words,
+)
 from foldwise.table.names import UNNAMED, distinct_names, numbered
 from foldwise.table.notes import Notes
 from foldwise.table.opening import Data, open_source, table_name
@@ -71,6 +77,7 @@ def _type_columns(
             builder.add(name, text_values(name, distinct.cells, block.rows, notes))
         else:
             labels = category_values(name, distinct, inference.missing_spellings, notes)
-            types[name] = ColumnType(name, "category", tuple(labels.categories.tolist()))
+            levels = tuple(labels.categories.tolist())
+            types[name] = ColumnType(name, "category", levels, truth_words=truth_words(distinct, levels))
             builder.add(name, labels)
     return types

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 Kind = Literal["number", "category", "date", "text"]
 
 
@@ -25,6 +27,7 @@ class ColumnType:
     unit: str = ""  # What followed each number, such as % or kg.
     day_first: bool | None = None  # None if no date was written like 03/04/2024.
     utc: bool = False  # The times named their zone, and were moved to UTC.
+    truth_words: tuple[str, ...] = ()  # How the levels False and True were written, if those are all it has.
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,23 @@ class Schema:
     order: tuple[str, ...] = ()
     target: str | None = None
     has_header: bool = True
+    target_truth_words: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
     def select(self, names: Iterable[str], *, target: str | None = None) -> "Schema":
-        return replace(self, columns=tuple(self[name] for name in names), target=target or self.target)
+        selected = replace(self, columns=tuple(self[name] for name in names))
+        if target is None:
+            return selected
+        return replace(selected, target=target, target_truth_words=self[target].truth_words)
+
+    def as_written(self, labels: np.ndarray) -> np.ndarray:
+        """Labels of the target, with false and true spelled as the training table spelled them."""
+        if labels.dtype != bool or not self.target_truth_words:
+            return labels
+        return np.array(self.target_truth_words, object)[labels.astype(int)]
 
     def __getitem__(self, name: str) -> ColumnType:
         return self._by_name[name]

@@ -65,7 +65,8 @@ class Workbook(Sheet):
 
 
 def _texts(row: list[Any]) -> list[str]:
-    return [cell_text(value).strip() for value in row]
+    """The cells as text, with TRUE and FALSE as a spreadsheet shows them."""
+    return [str(value).upper() if isinstance(value, bool) else cell_text(value).strip() for value in row]
 
 
 def _choose_sheet(book: CalamineWorkbook, request: Request, notes: Notes) -> CalamineSheet | None:
