@@ -7,7 +7,19 @@ import pytest
 from foldwise import InputError
 from foldwise.store.plain import from_plain, to_plain
 from foldwise.table import Schema, columnar, conform, conform_chunks, delimited, read
-from tests.table.saving import NAMES, TYPED, WAYS, cells, column_file, notes, saved, text, values, workbook
+from tests.table.saving import (
+    NAMES,
+    TOTALS,
+    TYPED,
+    WAYS,
+    cells,
+    column_file,
+    notes,
+    saved,
+    text,
+    values,
+    workbook,
+)
 
 SCHEMA = read(TYPED).schema
 
@@ -229,3 +241,8 @@ def test_a_comma_in_another_column_may_be_a_list_or_a_decimal_mark(tmp_path, tra
     table = conform(saved(tmp_path, "tags\tx\n1,2\t1.234\n"), read(pd.DataFrame({"x": training})).schema)
     assert values(table) == [expected]
     assert any(code.startswith("guessed") for code in notes(table))
+
+
+def test_the_totals_under_one_new_row_get_no_prediction(tmp_path):
+    table = conform(saved(tmp_path, text(cells()[:1], below=[[""] * 5, TOTALS])), SCHEMA)
+    assert (values(table, "price"), "totals-row" in notes(table)) == ([1234.5], True)

@@ -158,7 +158,7 @@ def _is_footnote(grid: Grid, row: Row, filled: np.ndarray) -> bool:
 
 def _is_totals(grid: Grid, row: Row, above: np.ndarray) -> bool:
     filled = [position for position, text in enumerate(row) if text not in MISSING]
-    if len(above) < FEWEST_ROWS_SUMMED or len(filled) < 2:
+    if len(filled) < 2:
         return False
     first, *rest = filled
     label = fold(row[first])
@@ -166,7 +166,8 @@ def _is_totals(grid: Grid, row: Row, above: np.ndarray) -> bool:
         is_level = pc.any(pc.equal(grid.columns[first].take(above), row[first])).as_py()
         return not is_level and not any(is_word(row[position]) for position in rest)
     is_labelled = bool(_SUMMARY.fullmatch(label))
-    if not is_labelled and (len(above) < FEWEST_ROWS_SUMMED_UNLABELLED or is_word(row[first])):
+    fewest = FEWEST_ROWS_SUMMED if is_labelled else FEWEST_ROWS_SUMMED_UNLABELLED
+    if len(above) < fewest or (not is_labelled and is_word(row[first])):
         return False
     summed = rest if is_labelled else filled
     return all(
