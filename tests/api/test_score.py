@@ -66,6 +66,8 @@ def test_no_positive_rows():
         (FRAME.assign(proba_1=FRAME.p, proba_0=1 - FRAME.p), {"pred": "a"}),
         (FRAME.assign(proba_0=1 - FRAME.p), {"pred": "a"}),
         (FRAME.assign(proba_0=1 - FRAME.p), {"pred": "a", "proba": "proba_0"}),
+        (FRAME.assign(p=FRAME.p.map("{:.0%}".format)), {"pred": "a", "proba": "p"}),
+        (FRAME.assign(proba_1=FRAME.p.map("{:.0%}".format)), {"pred": "a"}),
         (FRAME.astype({"y": bool}), {"pred": "a", "proba": "p"}),
         (FRAME.astype({"a": float, "y": str}), {"pred": "a", "proba": "p"}),
     ],
@@ -108,6 +110,12 @@ def test_rows_that_depend_on_each_other_widen_the_interval(flag):
     )
     rows, units = (scored(frame, "a", **flags)["estimate"] for flags in ({}, {flag: "unit"}))
     assert units["high"] - units["low"] > 3 * (rows["high"] - rows["low"])
+
+
+def test_repeats_of_a_row_in_out_of_fold_predictions_are_not_more_rows():
+    once = models(50).reset_index(names="row").assign(repeat=1, fold=1)
+    repeated = pd.concat([once.assign(repeat=repeat) for repeat in range(10)])
+    assert scored(repeated, "a")["estimate"] == pytest.approx(scored(once, "a")["estimate"], rel=0.02)
 
 
 def test_blank_rows_are_left_out_and_counted():

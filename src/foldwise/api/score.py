@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from foldwise.api.score_columns import Columns, read_models, usable_rows
+from foldwise.api.score_columns import Columns, percentages_as_shares, read_models, repeated_rows, usable_rows
 from foldwise.api.shown import Shown
 from foldwise.messages import InputError, say
 from foldwise.metrics.losses import RowLoss
@@ -52,7 +52,7 @@ def score(
     """
     table = read(data, sheet=sheet, encoding=encoding, no_header=no_header)
     columns = _find_columns(table, truth, pred, proba, group, time)
-    table, warnings = usable_rows(table, columns)
+    table, warnings = usable_rows(percentages_as_shares(table, columns), columns)
     target, models, notes = read_models(table, columns, task=task, metric=metric, positive=positive)
     if columns.group is not None:
         notes.append(say("score.by-group", name=columns.group))
@@ -75,6 +75,6 @@ def _find_columns(table: Table, truth: Any, pred: Any, proba: Any, group: Any, t
         truth=table.column(truth, "--truth"),
         pred=predictions,
         proba=chances,
-        group=None if group is None else table.column(group, "--group"),
+        group=repeated_rows(table) if group is None else table.column(group, "--group"),
         time=None if time is None else table.column(time, "--time"),
     )

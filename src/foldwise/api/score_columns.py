@@ -14,6 +14,7 @@ from foldwise.metrics.threshold import EVEN_ODDS
 from foldwise.table import Table
 
 PROBA_PREFIX = "proba_"
+OUT_OF_FOLD_COLUMNS = ["row", "repeat", "fold"]
 ROUNDING = 1e-6
 SUM_TOLERANCE = 0.02  # Probabilities are often saved with two decimals.
 
@@ -25,6 +26,20 @@ class Columns:
     proba: list[str]  # One for each of the first so many of `pred`.
     group: str | None
     time: str | None
+
+
+def repeated_rows(table: Table) -> str | None:
+    """In the `oof.csv` of repeated cross-validation, the column that says which entries are the same row."""
+    row = OUT_OF_FOLD_COLUMNS[0]
+    is_out_of_fold = all(name in table.schema for name in OUT_OF_FOLD_COLUMNS)
+    return row if is_out_of_fold and not table.frame[row].is_unique else None
+
+
+def percentages_as_shares(table: Table, columns: Columns) -> Table:
+    """A probability written as 90% has been read as 90."""
+    names = {*columns.proba, *_proba_columns(table)}
+    shares = {name: table.frame[name] / 100 for name in names if table.schema[name].unit == "%"}
+    return replace(table, frame=table.frame.assign(**shares))
 
 
 def usable_rows(table: Table, columns: Columns) -> tuple[Table, list[Message]]:
