@@ -79,3 +79,9 @@ def test_read_table_returns_the_typed_frame_with_its_notes(tmp_path):
     assert [(note["code"], "合计行" in note["message"]) for note in frame.attrs["notes"]] == [
         ("table.totals-row", True)
     ]
+
+
+def test_years_take_no_thousands_separator(cli, tmp_path):
+    shown = cli("inspect", saved(tmp_path, "built,price\n1950,1950\n2016,9000\n")).out
+    assert "1950 to 2016, mean 1983" in shown
+    assert "1,950 to 9,000" in shown

@@ -144,3 +144,12 @@ def test_what_is_undefined_or_absent_is_not_printed_as_a_number(classes, lang):
     )
     document = select_document(bare)
     assert not re.search(r"\b(nan|None)\b", to_text(document, lang) + to_markdown(document, lang))
+
+
+def test_a_training_error_that_is_only_rounding_shows_as_zero(quantity):
+    memorising = replace(quantity.candidates[0], train=1.08e-8)
+    shown = to_text(
+        select_document(replace(quantity, candidates=(memorising, *quantity.candidates[1:]))), "en"
+    )
+    assert " 0.000" in shown
+    assert "e-08" not in shown

@@ -1,11 +1,14 @@
 """What `foldwise inspect` shows."""
 
+from typing import Any
+
 from foldwise.messages import say
 from foldwise.report.document import Block, Bullets, Cell, Document, Heading, Headline, Paragraph, Table, Text
 from foldwise.table.notes import LONGEST_EXAMPLE, shorten
 from foldwise.table.summary import ColumnSummary, Summary
 
 MOST_COLUMNS_SHOWN = 200
+YEARS = (1000, 2200)  # Numbers that may be years take no thousands separator.
 
 
 def inspect_document(summary: Summary) -> Document:
@@ -26,7 +29,10 @@ def _row(column: ColumnSummary) -> list[Cell]:
 
 def _values(column: ColumnSummary) -> Text:
     if column.mean is not None:
-        return say("inspect.numbers", low=column.low, high=column.high, mean=column.mean)
+        numbers: dict[str, Any] = {"low": column.low, "high": column.high, "mean": column.mean}
+        if all(YEARS[0] <= value <= YEARS[1] for value in numbers.values()):
+            numbers = {name: f"{value:.0f}" for name, value in numbers.items()}
+        return say("inspect.numbers", **numbers)
     if column.low is not None:
         return say("inspect.dates", low=column.low, high=column.high)
     examples = column.examples if sum(map(len, column.examples)) <= LONGEST_EXAMPLE else column.examples[:1]

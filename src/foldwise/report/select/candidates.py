@@ -12,6 +12,7 @@ from foldwise.report.document import Badge, Block, Bullets, Cell, Figure, Folded
 from foldwise.selection.result import Chosen, Member, Ranked, SelectionResult
 
 LONGEST_BRIEF_SETTINGS = 48
+ROUNDING_SHARE = 1e-6
 
 
 def ranking(result: SelectionResult) -> list[Block]:
@@ -70,10 +71,21 @@ def _table(result: SelectionResult, *, with_errors: bool) -> Table:
     errors = [say("findings.standard-error")] if with_errors else []
     header: list[Text] = [say("findings.model"), validation, *errors, say("findings.training"), ""]
     rows: list[list[Cell]] = [
-        [one.label, one.validation, *([one.standard_error] if with_errors else []), one.train, _standing(one)]
+        [
+            one.label,
+            one.validation,
+            *([one.standard_error] if with_errors else []),
+            _training(one),
+            _standing(one),
+        ]
         for one in result.candidates
     ]
     return Table(header, rows, marked=[row for row, one in enumerate(result.candidates) if one.chosen])
+
+
+def _training(candidate: Ranked) -> float:
+    """A model that memorises its rows has an error of 0, whatever rounding leaves of it."""
+    return 0.0 if abs(candidate.train) < ROUNDING_SHARE * abs(candidate.validation) else candidate.train
 
 
 def _standing(candidate: Ranked) -> Cell:

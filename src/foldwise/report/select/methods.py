@@ -86,7 +86,7 @@ def reading(result: SelectionResult) -> list[Block]:
         for column in result.schema.columns
     ]
     table = Table([say("findings.column"), say("findings.read-as"), say("findings.use")], rows)
-    summary = say("findings.read", table=result.table, columns=len(rows), used=len(used))
+    summary = say("findings.read", columns=len(rows), used=len(used))
     return [Paragraph(summary), Bullets(result.reading), Folded(say("findings.every-column"), [table])]
 
 
