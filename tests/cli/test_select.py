@@ -146,3 +146,13 @@ def test_the_demo_names_its_report(cli):
     assert ran.status == 0
     assert str(Path("shown/report.html")) in ran.out
     assert json.loads(Path("shown/result.json").read_text(encoding="utf-8"))["estimate"]["value"] > 0.95
+
+
+def test_true_and_false_come_back_as_the_file_spelled_them(cli, tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "x,y\n" + "".join(f"{n % 7},{str(n % 7 > 3).upper()}\n" for n in range(60))
+    )
+    cli("select", "t.csv", "--target", "y", "--models", "linear", "--cv", "holdout", "--out", "o")
+    for written in (cli("predict", "o", "t.csv").out, (tmp_path / "o/oof.csv").read_text()):
+        assert "prediction,proba_FALSE,proba_TRUE\n" in written
+        assert ("TRUE," in written, "True" in written) == (True, False)

@@ -15,7 +15,7 @@ def load(folder: str | os.PathLike[str], *, trust: bool = False, lang: str | Non
     if saved_kind(folder) == "cluster":
         from foldwise.api.cluster import open_clustering
 
-        return open_clustering(folder)
+        return open_clustering(folder, lang)
     from foldwise.api.selected import open_selection
 
     return open_selection(folder, trust=trust, lang=lang)

@@ -44,17 +44,24 @@ class Selection(Shown):
     @property
     def oof(self) -> pd.DataFrame:
         """The nested out-of-fold predictions, as in `oof.csv`. Rows, repeats and folds count from 1."""
-        found, model = self._study.result.out_of_fold, self._study.model
+        return self._out_of_fold(self._classes())
+
+    def _classes(self) -> np.ndarray:
+        model = self._study.model
+        return model.class_labels() if model.classes else np.array([])
+
+    def _out_of_fold(self, classes: np.ndarray) -> pd.DataFrame:
+        found = self._study.result.out_of_fold
         truth, predicted = found.truth, found.predicted
-        if model.classes:
-            truth, predicted = model.class_labels()[truth], model.class_labels()[predicted]
+        if len(classes):
+            truth, predicted = classes[truth], classes[predicted]
         columns = {
             "row": found.rows + 1,
             "repeat": found.repeats + 1,
             "fold": found.folds + 1,
             "truth": truth,
         }
-        return pd.DataFrame(columns | self._predicted_columns(predicted, found.proba))
+        return pd.DataFrame(columns | _predicted_columns(predicted, classes, found.proba))
 
     @property
     def schema(self) -> Schema:
@@ -62,11 +69,8 @@ class Selection(Shown):
 
     def prediction_frame(self, typed: pd.DataFrame) -> pd.DataFrame:
         outputs = self._study.model.outputs(typed)
-        return pd.DataFrame(self._predicted_columns(self._study.model.labels(outputs), outputs))
-
-    def _predicted_columns(self, labels: np.ndarray, proba: Any) -> dict[str, np.ndarray]:
-        classes = self._study.model.classes
-        return {"prediction": labels} | {f"proba_{label}": proba[:, k] for k, label in enumerate(classes)}
+        labels, classes = map(self.schema.as_written, (self._study.model.labels(outputs), self._classes()))
+        return pd.DataFrame(_predicted_columns(labels, classes, outputs))
 
     def _outputs(self, data: Data, reading: dict[str, Any]) -> np.ndarray:
         return self._study.model.outputs(conform(data, self.schema, **reading).frame)
@@ -80,7 +84,12 @@ class Selection(Shown):
     def _files(self, lang: str) -> dict[str, Any]:
         stored = Study(self._study.result, self._study.model.packed())
         model = saved_files(KIND, stored, recipe=self._recipe, rows=self._made_up_rows, predict=_probe)
-        return {OUT_OF_FOLD: lambda file: write_csv(self.oof, file), **model}
+        out_of_fold = self._out_of_fold(self.schema.as_written(self._classes()))
+        return {OUT_OF_FOLD: lambda file: write_csv(out_of_fold, file), **model}
+
+
+def _predicted_columns(labels: np.ndarray, classes: np.ndarray, proba: Any) -> dict[str, np.ndarray]:
+    return {"prediction": labels} | {f"proba_{label}": proba[:, k] for k, label in enumerate(classes)}
 
 
 def open_selection(folder: str | os.PathLike[str], *, trust: bool, lang: str | None) -> Selection:
