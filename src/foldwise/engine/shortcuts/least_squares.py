@@ -9,8 +9,13 @@ from sklearn.linear_model import LinearRegression
 from foldwise.engine.kernels.left_out import least_squares_left_out
 from foldwise.engine.kernels.ridge import ridge_path
 from foldwise.engine.shortcuts import base
-from foldwise.engine.shortcuts.base import Fitted, Whole
-from foldwise.engine.shortcuts.linear import LeftOutScores, SquaredErrorShortcut, Squares
+from foldwise.engine.shortcuts.base import Declined, Fitted, Fold, Whole
+from foldwise.engine.shortcuts.linear import (
+    ROWS_TO_JUDGE_ROUNDING,
+    LeftOutScores,
+    SquaredErrorShortcut,
+    Squares,
+)
 from foldwise.engine.shortcuts.ridge import allowed_error, ill_conditioned
 from foldwise.engine.steps import Step
 from foldwise.messages import say
@@ -20,6 +25,8 @@ from foldwise.models.least_squares import LeastSquares, varies
 CUT_MARGIN = 2.0
 # Below this share of the largest singular value, `LeastSquares` may treat columns as dependent.
 DEPENDENT = 1e-11
+# Squares of smaller values underflow, and their column would pass for a constant.
+SMALLEST_COLUMN = 1e-140
 
 
 class LeastSquaresFit(SquaredErrorShortcut):
@@ -32,6 +39,15 @@ class LeastSquaresFit(SquaredErrorShortcut):
         "positive": base.one_of(False),
         "tol": base.is_size,
     }
+
+    def arrays(self, fold: Fold) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        arrays = super().arrays(fold)
+        _refuse_tiny_columns(arrays[0])
+        return arrays
+
+    def targets(self, whole: Whole) -> np.ndarray:
+        _refuse_tiny_columns(whole.X)
+        return super().targets(whole)
 
     def solve(self, models: Sequence[Step], squares: Squares) -> Fitted:
         moments = squares.moments
@@ -56,6 +72,12 @@ class LeastSquaresFit(SquaredErrorShortcut):
         scaled = whole.scaled or models[0].kind is LeastSquares
         scores, left = least_squares_left_out(X, Y, scaled, _cut(models[0]))
         return LeftOutScores(scores[None]), left[None]
+
+
+def _refuse_tiny_columns(X: np.ndarray) -> None:
+    sizes = np.abs(X[:: len(X) // ROWS_TO_JUDGE_ROUNDING + 1]).max(axis=0)
+    if ((sizes > 0) & (sizes < SMALLEST_COLUMN)).any():
+        raise Declined("engine.tiny-column")
 
 
 def _cut(model: Step) -> float:
