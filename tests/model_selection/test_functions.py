@@ -158,3 +158,9 @@ def test_unshuffled_folds_over_sorted_rows_are_warned_of():
     assert not cautions(lambda: fast.cross_val_score(tree, X, labels))
     assert not cautions(lambda: fast.cross_val_score(RIDGE, X[order], y[order], cv=FOLDS))
     assert not cautions(lambda: fast.cross_val_score(RIDGE, X, y))
+
+
+@pytest.mark.parametrize("name", ["cross_validate", "cross_val_score", "cross_val_predict", "learning_curve"])
+def test_a_used_up_iterator_of_splits_is_named(name):
+    with pytest.raises(ValueError, match="iterator empty"):
+        getattr(fast, name)(Ridge(), *regression(), cv=iter([]))

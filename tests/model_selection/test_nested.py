@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn import model_selection as plain
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
-from sklearn.metrics import r2_score
+from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from foldwise import InputError
-from foldwise.model_selection import GridSearchCV, nested_score
+from foldwise.model_selection import GridSearchCV, MisleadingScoreWarning, nested_score
 from tests.model_selection.same import FOLDS, classification, regression
 
 X, y = regression()
@@ -55,3 +56,49 @@ def test_groups_reach_both_splitters():
 def test_a_search_without_a_winner_is_refused():
     with pytest.raises(InputError, match="refit=True"):
         nested_score(GridSearchCV(Ridge(), ALPHAS, refit=False), X, y)
+
+
+def test_a_precomputed_kernel_is_split_by_rows_and_columns():
+    search = GridSearchCV(KernelRidge(kernel="precomputed"), ALPHAS, scoring="neg_mean_squared_error")
+    expected = plain.cross_val_score(search, X @ X.T, y, cv=FOLDS).mean()
+    assert nested_score(search, X @ X.T, y, cv=FOLDS).value == pytest.approx(expected)
+
+
+def test_a_function_of_several_metrics_counts_by_the_one_that_refits():
+    def several(model, X, y):
+        return {"other": 0.0, "own": model.score(X, y)}
+
+    found = nested_score(GridSearchCV(Ridge(), ALPHAS, scoring=several, refit="own"), X, y, cv=FOLDS)
+    expected = plain.cross_val_score(plain.GridSearchCV(Ridge(), ALPHAS), X, y, cv=FOLDS)
+    assert found.value == pytest.approx(expected.mean())
+
+
+@pytest.mark.parametrize("scoring", ["r2", "neg_max_error"])
+def test_splits_may_be_masks(scoring):
+    search = GridSearchCV(Ridge(), ALPHAS, scoring=scoring)
+    masks = [tuple(np.isin(range(60), part) for part in split) for split in FOLDS.split(X)]
+    assert nested_score(search, X, y, cv=masks) == nested_score(search, X, y, cv=FOLDS)
+
+
+def test_groups_are_never_dropped_in_silence():
+    search, groups = GridSearchCV(Ridge(), ALPHAS), np.arange(60) % 6
+    expected = nested_score(search, X, y, cv=plain.GroupKFold(3), groups=groups)
+    assert nested_score(search, X, y, cv=np.int64(3), groups=groups) == expected
+    with pytest.warns(UserWarning, match="groups parameter is ignored"):
+        nested_score(search, X, y, cv=FOLDS, groups=groups)
+
+
+def test_groups_with_several_labels_a_row():
+    X, y = classification()
+    search, groups = GridSearchCV(KNeighborsClassifier(), NEIGHBOURS, cv=2), np.arange(60) % 6
+    expected = plain.cross_val_score(search, X, np.c_[y, y], cv=plain.GroupKFold(3), groups=groups)
+    assert nested_score(search, X, np.c_[y, y], cv=3, groups=groups).value == pytest.approx(expected.mean())
+
+
+def test_one_row_folds_pool_their_auc_and_warn_of_what_cannot_be_pooled():
+    (X, y), cv = classification(rows=16), plain.LeaveOneOut()
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [3]}, cv=2, scoring="roc_auc")
+    proba = plain.cross_val_predict(KNeighborsClassifier(3), X, y, cv=cv, method="predict_proba")
+    assert nested_score(search, X, y, cv=cv).value == pytest.approx(roc_auc_score(y, proba[:, 1]))
+    with pytest.warns(MisleadingScoreWarning, match="one row"):
+        nested_score(search.set_params(scoring="f1_weighted"), X, y, cv=cv)

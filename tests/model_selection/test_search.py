@@ -16,7 +16,7 @@ from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
-from sklearn.metrics import get_scorer
+from sklearn.metrics import get_scorer, make_scorer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import (
@@ -300,3 +300,20 @@ def test_other_names_are_scikit_learns():
     assert names["KFold"] is plain.KFold
     assert names["train_test_split"] is plain.train_test_split
     assert not hasattr(fast, "no_such_name")
+
+
+def test_a_metric_may_write_into_its_arguments():
+    def loss(truth, predicted):
+        truth -= predicted
+        return np.abs(truth).mean()
+
+    assert shortcuts_of(same_search(RIDGE, NESTED, X, y, scoring=make_scorer(loss))) == {"ridge"}
+
+
+def test_a_metric_must_return_a_number():
+    with pytest.raises(ValueError, match="must return a number"):
+        fast.GridSearchCV(RIDGE, NESTED, scoring=make_scorer(lambda *_: "1")).fit(X, y)
+
+
+def test_least_squares_declines_columns_whose_squares_underflow():
+    assert reasons_of(same_search(LinearRegression(), {}, X * 1e-170, y)) == {"tiny-column"}

@@ -3,7 +3,12 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.feature_selection import SelectFdr, f_regression
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import ShuffleSplit
+from sklearn.pipeline import Pipeline
 
 from foldwise import InputError
 from foldwise.model_selection import GridSearchCV, one_standard_error
@@ -63,3 +68,25 @@ def test_as_a_searchs_refit():
     assert pickle.loads(pickle.dumps(clone(search).fit(X, y))).best_params_ == {"alpha": 1.0}
     with pytest.raises(InputError, match="'tol'"):  # Before any fit could fail on the missing values.
         search.set_params(param_grid={"tol": [0.1, 0.2]}).fit(X * np.nan, y)
+
+
+def test_a_settings_meaning_comes_from_its_class_not_its_steps_name():
+    X, y = regression()
+    pipeline = Pipeline([("pick", SelectFdr(f_regression)), ("model", DummyRegressor())])
+    search = GridSearchCV(pipeline, {"pick__alpha": [0.9, 0.5, 0.7]}, refit=one_standard_error)
+    assert search.fit(X, y).best_params_ == {"pick__alpha": 0.5}  # All tie; it keeps the fewest columns.
+    with pytest.raises(InputError, match="'alpha'"):  # A quantile.
+        GridSearchCV(GradientBoostingRegressor(), {"alpha": [0.1, 0.9]}, refit=one_standard_error).fit(X, y)
+
+
+@pytest.mark.parametrize("unlimited", [None, -1])
+def test_no_limit_is_the_highest_value(unlimited):
+    table = results("max_depth", [1, unlimited, 5, 3, 2])
+    assert one_standard_error(simpler={"max_depth": "lower"})(table) == 3
+
+
+def test_one_split_is_refused_before_any_fit():
+    X, y = regression()
+    search = GridSearchCV(Ridge(), {"alpha": [1, 2]}, cv=ShuffleSplit(1), refit=one_standard_error)
+    with pytest.raises(InputError, match="two folds"):
+        search.fit(X * np.nan, y)

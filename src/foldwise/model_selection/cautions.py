@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn import metrics
 from sklearn.base import is_classifier, is_regressor
-from sklearn.model_selection import KFold, check_cv
+from sklearn.model_selection import KFold, LeaveOneOut, check_cv
 
 from foldwise.engine.data import LeftOut, Split
 from foldwise.messages import Message, say
@@ -20,16 +20,25 @@ from foldwise.model_selection.scoring import Scorer, named
 NEED_SEVERAL_ROWS = (
     metrics.average_precision_score,
     metrics.balanced_accuracy_score,
+    metrics.cohen_kappa_score,
+    metrics.d2_absolute_error_score,
+    metrics.d2_brier_score,
+    metrics.d2_log_loss_score,
+    metrics.d2_pinball_score,
+    metrics.d2_tweedie_score,
     metrics.explained_variance_score,
     metrics.f1_score,
     metrics.fbeta_score,
     metrics.jaccard_score,
     metrics.matthews_corrcoef,
+    metrics.max_error,
+    metrics.median_absolute_error,
     metrics.precision_score,
     metrics.r2_score,
     metrics.recall_score,
     metrics.roc_auc_score,
     metrics.root_mean_squared_error,
+    metrics.root_mean_squared_log_error,
 )
 FEWEST_ROWS_FOR_ORDER = 20
 MOST_ROWS_FOR_ORDER = 500
@@ -50,7 +59,9 @@ def caution(message: Message) -> None:
 
 
 def check_design(estimator: Any, cv: Any, splits: Sequence[Split], y: Any, scorer: Any = None) -> None:
-    one_row = isinstance(splits, LeftOut) or (bool(splits) and all(np.size(test) == 1 for _, test in splits))
+    """`splits` may be empty where scikit-learn will draw them."""
+    one_row = isinstance(splits, LeftOut) or isinstance(cv, LeaveOneOut)
+    one_row = one_row or (bool(splits) and all(np.size(test) == 1 for _, test in splits))
     if one_row and scorer is not None:
         for name in _unfit_for_one_row(estimator, scorer):
             caution(say("model_selection.one-row", metric=name))
@@ -66,6 +77,11 @@ def check_order(estimator: Any, cv: Any, y: Any) -> None:
         caution(say("model_selection.sorted-rows", folds=cv.n_splits))
 
 
+def check_winner(score: float) -> None:
+    if np.isnan(score):
+        caution(say("model_selection.nan-winner"))
+
+
 def _unfit_for_one_row(estimator: Any, scorer: Any) -> list[str]:
     names = []
     for parts in filter(None, map(Scorer.of, named(scorer).values())):
@@ -76,6 +92,8 @@ def _unfit_for_one_row(estimator: Any, scorer: Any) -> list[str]:
 
 
 def _is_sorted(estimator: Any, y: Any) -> bool:
+    if isinstance(y, np.ndarray | pd.DataFrame) and y.shape[1:] == (1,):
+        y = np.asarray(y)[:, 0]
     if not isinstance(y, np.ndarray | pd.Series | list) or len(y) < FEWEST_ROWS_FOR_ORDER:
         return False
     sample = np.asarray(y if not isinstance(y, list) or np.isscalar(y[0]) else [])

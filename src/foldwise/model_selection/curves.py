@@ -8,6 +8,7 @@ from sklearn import model_selection as original
 from sklearn.metrics import check_scoring
 from sklearn.utils import check_random_state
 
+from foldwise.model_selection.cautions import check_design
 from foldwise.model_selection.evaluation import Request, evaluate
 from foldwise.model_selection.validation import prepare
 from foldwise.models import compat
@@ -63,7 +64,9 @@ def learning_curve(
 ) -> tuple[np.ndarray, ...]:
     """As `sklearn.model_selection.learning_curve`."""
     if exploit_incremental_learning:  # The sizes already share their work.
-        return original.learning_curve(**locals())
+        answer = original.learning_curve(**locals())
+        check_design(estimator, cv, (), y, check_scoring(estimator, scoring=scoring))
+        return answer
     scorer = check_scoring(estimator, scoring=scoring)
     data, folds = prepare("learning_curve", estimator, X, y, groups, cv, scorer, params)
     sizes = compat.absolute_train_sizes(train_sizes, len(folds[0][0]))

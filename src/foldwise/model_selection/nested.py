@@ -1,6 +1,7 @@
 """`nested_score`: what a whole search, choice included, will score on new rows."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from foldwise.engine.data import Split, rows_of
 from foldwise.messages import InputError
 from foldwise.metrics import Estimate, Predictions, estimate, get_metric
-from foldwise.model_selection.cautions import check_order
+from foldwise.model_selection.cautions import check_design
 from foldwise.model_selection.scoring import Scorer
 from foldwise.model_selection.sharing import make_splits
 from foldwise.models import compat
@@ -52,39 +53,55 @@ def nested_score(search: Any, X: Any, y: Any, *, cv: Any = None, groups: Any = N
     X, y, groups = indexable(X, y, groups)
     if not getattr(search, "refit", True):
         raise InputError("model_selection.needs-refit")
-    if groups is not None and (cv is None or isinstance(cv, int)):
-        cv = (original.StratifiedGroupKFold if is_classifier(search) else original.GroupKFold)(cv or 5)
-    cv = original.check_cv(cv, y, classifier=is_classifier(search))
-    check_order(search, cv, y)
-    splits, scorer = make_splits(cv, X, y, _groups_for(cv, groups)), _scorer(search)
-    fits = (
-        clone(search).fit(
-            rows_of(X, train), rows_of(y, train), **_groups_for(getattr(search, "cv", None), groups, train)
-        )
-        for train, _ in splits
-    )
-    held_out = zip(fits, ((rows_of(X, test), rows_of(y, test)) for _, test in splits), strict=True)
+    cv, scorer = _splitter(search, cv, y, groups), _scorer(search)
+    splits = make_splits(cv, X, y, {"groups": groups})
     parts = Scorer.of(scorer)
-    if parts and (name := _pooled_name(search, parts, y)):
-        answers = [_answer(fitted, name, rows[0], y) for fitted, rows in held_out]
+    name = _pooled_name(search, parts, y) if parts else None
+    check_design(search, cv, splits, y, None if name else scorer)
+    held_out = (_fit_without(search, X, y, groups, split) for split in splits)
+    if parts and name:
+        answers = [_answer(fitted, name, rows, y) for fitted, rows, _ in held_out]
         value = estimate(*_pool(search, name, answers, y, splits, groups, cv))
         return value if parts.sign > 0 else Estimate(-value.value, -value.high, -value.low)
-    return _from_folds(np.array([scorer(fitted, *rows) for fitted, rows in held_out]), splits)
+    scores = [scorer(*fold) for fold in held_out]
+    if isinstance(scores[0], dict):
+        scores = [_deciding(search, several) for several in scores]
+    return _from_folds(np.array(scores), splits, compat.count_rows(X))
 
 
-def _groups_for(cv: Any, groups: Any, rows: np.ndarray | None = None) -> dict[str, Any]:
+def _splitter(search: Any, cv: Any, y: Any, groups: Any) -> Any:
+    splitter = original.check_cv(cv, y, classifier=is_classifier(search))
+    if groups is None or not (cv is None or isinstance(cv, Integral)):
+        return splitter
+    is_stratified = isinstance(splitter, original.StratifiedKFold)
+    return (original.StratifiedGroupKFold if is_stratified else original.GroupKFold)(splitter.n_splits)
+
+
+def _fit_without(search: Any, X: Any, y: Any, groups: Any, split: Split) -> tuple[Any, Any, Any]:
+    """The search fitted on the training rows, and the test rows' X and y."""
+    train, test = split
+    params = _groups_for(getattr(search, "cv", None), groups, train)
+    fitted = clone(search).fit(*compat.split_rows(search, X, y, train), **params)
+    return fitted, *compat.split_rows(search, X, y, test, train)
+
+
+def _groups_for(cv: Any, groups: Any, rows: np.ndarray) -> dict[str, Any]:
     knows_metadata = hasattr(cv, "get_metadata_routing")
     if groups is None or not hasattr(cv, "split"):
         return {}
     if knows_metadata and not get_routing_for_object(cv).consumes("split", ["groups"]):
         return {}
-    return {"groups": groups if rows is None else rows_of(groups, rows)}
+    return {"groups": rows_of(groups, rows)}
 
 
 def _scorer(search: Any) -> Any:
     scorer = check_scoring(search, getattr(search, "scoring", None))
-    if (several := compat.named_scorers(scorer)) is None:
-        return scorer
+    several = compat.named_scorers(scorer)
+    return scorer if several is None else _deciding(search, several)
+
+
+def _deciding(search: Any, several: dict[str, Any]) -> Any:
+    """The entry for the metric that picks the search's winner."""
     name = search.refit if isinstance(search.refit, str) else getattr(search.refit, "metric", None)
     if name not in several:
         raise InputError("model_selection.needs-refit")
@@ -128,7 +145,8 @@ def _answer(fitted: Any, name: str, X: Any, y: Any) -> tuple[np.ndarray, np.ndar
 def _pool(
     search: Any, name: str, answers: list[Any], y: Any, splits: Sequence[Split], groups: Any, cv: Any
 ) -> tuple[Any, Predictions]:
-    tests = [np.asarray(test) for _, test in splits]
+    everyone = np.arange(len(y))
+    tests = [everyone[test] for _, test in splits]
     rows = np.concatenate(tests)
     truth, predicted = np.asarray(y)[rows], np.concatenate([labels for labels, _ in answers])
     classes = np.unique(y) if is_classifier(search) else np.empty(0)
@@ -137,24 +155,27 @@ def _pool(
     else:
         truth = truth.astype(np.float64)
     units = rows if len(np.unique(rows)) < len(rows) else None
+    # One row has no AUC, so such folds are ranked together.
+    folds = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
     return get_metric(name, len(classes)), Predictions(
         truth,
         predicted,
         None if answers[0][1] is None else np.concatenate([proba for _, proba in answers]),
         len(classes),
-        folds=np.repeat(np.arange(len(tests)), [len(test) for test in tests]),
+        folds=folds if len(tests) < len(rows) else None,
         units=units if groups is None else np.unique(groups, return_inverse=True)[1][rows],
         ordered=isinstance(cv, original.TimeSeriesSplit),
         widened=len(tests) > 1,
     )
 
 
-def _from_folds(scores: np.ndarray, splits: Sequence[Split]) -> Estimate:
+def _from_folds(scores: np.ndarray, splits: Sequence[Split], rows: int) -> Estimate:
     """The folds' mean, with Nadeau and Bengio's correction for the training rows that they share."""
     mean = float(scores.mean())
     if len(scores) < 2:
         return Estimate(mean, np.nan, np.nan)
-    overlap = np.mean([len(test) / len(train) for train, test in splits])
+    everyone = np.arange(rows)
+    overlap = np.mean([len(everyone[test]) / len(everyone[train]) for train, test in splits])
     error = scores.std(ddof=1) * np.sqrt(1 / len(scores) + overlap)
     reach = float(stats.t.ppf((1 + CONFIDENCE) / 2, len(scores) - 1) * error)
     return Estimate(mean, mean - reach, mean + reach)

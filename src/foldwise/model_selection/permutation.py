@@ -20,7 +20,7 @@ from foldwise.engine.shortcuts.inputs import numeric_target
 from foldwise.engine.shortcuts.linear import SquaredErrorShortcut
 from foldwise.engine.tasks import EVERY_SPLIT, Readings
 from foldwise.engine.workers import Workers
-from foldwise.model_selection.cautions import check_order
+from foldwise.model_selection.cautions import check_design
 from foldwise.model_selection.formulas import Formula
 from foldwise.model_selection.metadata import is_routing
 from foldwise.model_selection.scoring import Scorer, regression_formula
@@ -87,7 +87,7 @@ def permutation_test_score(
             generator.set_state(draws.get_state())
             return scores[0], scores[1:], (np.sum(scores[1:] >= scores[0]) + 1.0) / (n_permutations + 1)
     else:
-        check_order(estimator, cv, y)
+        check_design(estimator, cv, (), y, scorer.original if scorer else None)
     return original.permutation_test_score(**arguments)
 
 

@@ -1,18 +1,16 @@
 """Scores all the models of a shortcut at once, where a formula allows, and otherwise by the scorer itself."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from traceback import format_exc
 from typing import Any
 
 import numpy as np
 from sklearn import metrics
 
 from foldwise.engine.data import Data, rows_of
+from foldwise.engine.prefix import private
 from foldwise.engine.shortcuts.base import Fitted
 from foldwise.engine.tasks import Plain, Readings
-from foldwise.messages import say
 from foldwise.model_selection import formulas
 from foldwise.model_selection.answers import Answers
 from foldwise.models import compat
@@ -118,15 +116,8 @@ class Scores:
         return np.array([one(*divmod(first, rows)) for first in firsts.tolist()])[kinds].reshape(-1, rows)
 
     def _by_scorer(self, scorer: Scorer, stand_in: Any, y: Any, params: dict[str, Any]) -> float:
-        try:
-            score = scorer.original(stand_in, None, y, **params)
-        except Exception:  # As scikit-learn does: a scorer's failure is `error_score`.
-            if self.error_score == "raise":
-                raise
-            failed = say("model_selection.scoring-failed", score=str(self.error_score), details=format_exc())
-            warnings.warn(failed.text(), UserWarning, stacklevel=1)
-            return self.error_score
-        return np.asarray(score, dtype=np.float64).item()
+        # The next model needs the same y, and a user's metric might write into it.
+        return compat.score_fitted(stand_in, None, private(y), scorer.original, params, self.error_score)
 
 
 def by_formula(scorer: Scorer, answers: Answers, params: dict[str, Any]) -> np.ndarray:

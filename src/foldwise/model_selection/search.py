@@ -2,12 +2,15 @@
 
 import sys
 import time
+import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+from sklearn import config_context, get_config
 from sklearn import model_selection as original
 from sklearn.base import clone, is_classifier
 from sklearn.utils import indexable
@@ -18,7 +21,7 @@ from foldwise.engine.levels import LEVEL, shortcuts
 from foldwise.engine.planning import describe, make_groups
 from foldwise.engine.tasks import EVERY_SPLIT
 from foldwise.messages import InputError, say
-from foldwise.model_selection.cautions import caution, check_design
+from foldwise.model_selection.cautions import check_design, check_winner
 from foldwise.model_selection.evaluation import Evaluation, Request, evaluate
 from foldwise.model_selection.metadata import Params
 from foldwise.model_selection.out_of_fold import assemble, is_partition, pieces_of, predict_partition
@@ -37,10 +40,11 @@ class _OutOfFold:
     data: Data | None = None
     splits: Sequence[Split] = ()
     level: str = "all"
+    config: dict[str, Any] = field(default_factory=dict)
     is_lost: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _OutOfFold, (self.values, None, (), self.level, self.is_lost or self.data is not None)
+        return _OutOfFold, (self.values, None, (), self.level, {}, self.is_lost or self.data is not None)
 
 
 class _Search(compat.BaseSearchCV):
@@ -58,14 +62,19 @@ class _Search(compat.BaseSearchCV):
         return self._fit(X, y, params)
 
     def _fit_by_scikit_learn(self, X: Any, y: Any, params: Params) -> Self:
+        # A copy gives the same folds again, and leaves the splitter's own random state alone.
+        splitter = deepcopy(self.cv) if hasattr(self.cv, "split") else None
         super().fit(X, y, **params)
         reason = say("engine.callbacks" if compat.has_callbacks(self) else "engine.own-search")
         groups = make_groups(self.estimator, self.cv_results_["params"], 0, refusal=reason)
         self.plan_ = describe(groups, self.n_splits_)
         X, y = indexable(X, y)
         fit_params, _, split_params = compat.search_metadata(self, params)
-        cv = original.check_cv(self.cv, y, classifier=is_classifier(self.estimator))
-        self._keep_out_of_fold(Data(X, y, fit_params), make_splits(cv, X, y, split_params), [])
+        cv = compat.search_splitter(self) if splitter is None else splitter
+        splits = make_splits(cv, X, y, split_params)
+        check_design(self.estimator, cv, splits, y, compat.search_scorers(self)[0])
+        check_winner(getattr(self, "best_score_", 0.0))
+        self._keep_out_of_fold(Data(X, y, fit_params), splits, [])
         return self
 
     @compat.fit_context(prefer_skip_nested_validation=False)
@@ -103,10 +112,11 @@ class _Search(compat.BaseSearchCV):
         candidates, splits = self._candidates(), make_splits(cv, X, y, split_params)
         if len(splits) != self.n_splits_:
             raise InputError("model_selection.inconsistent-splits", expected=self.n_splits_, got=len(splits))
-        if not (candidates and splits):
+        if not candidates:
             raise InputError("model_selection.no-fits")
         if isinstance(self.refit, OneStandardError):  # Better to ask now than after all the fits.
-            self.refit.check(candidates, None if callable(self.scoring) else list(named(scorer)))
+            metrics = None if callable(self.scoring) else list(named(scorer))
+            self.refit.check(self.estimator, candidates, metrics, len(splits))
         check_design(self.estimator, cv, splits, y, scorer)
         if self.verbose > 0:
             counts = len(splits), len(candidates), len(splits) * len(candidates)
@@ -118,12 +128,14 @@ class _Search(compat.BaseSearchCV):
         return replace(request, train_scores=self.return_train_score, predictions=True, verbose=self.verbose)
 
     def _choose(self, results: dict[str, Any], metric: Any) -> None:
-        self.best_index_ = compat.best_index(self, metric, results)
+        if isinstance(self.refit, OneStandardError):
+            self.best_index_ = self.refit.choose(results, self.estimator)
+        else:
+            self.best_index_ = compat.best_index(self, metric, results)
         self.best_params_ = results["params"][self.best_index_]
         if not callable(self.refit):
             self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
-            if np.isnan(self.best_score_):
-                caution(say("model_selection.nan-winner"))
+            check_winner(self.best_score_)
 
     def _winner(self) -> Any:
         return clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
@@ -149,7 +161,14 @@ class _Search(compat.BaseSearchCV):
         elif pieces:
             self._out_of_fold = _OutOfFold(assemble(pieces, splits, rows))
         else:
-            self._out_of_fold = _OutOfFold(None, data, splits, LEVEL.get())
+            self._out_of_fold = _OutOfFold(None, data, splits, LEVEL.get(), get_config())
+
+    def __dir__(self) -> list[str]:
+        # scikit-learn reads every attribute to list it, and so does a notebook's display. That must not fit.
+        is_pending = getattr(self, "_out_of_fold", _OutOfFold()).data is not None
+        names = set(object.__dir__(self)) - ({"oof_predictions_"} if is_pending else set())
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            return [name for name in names if hasattr(self, name)]
 
     @property
     def oof_predictions_(self) -> np.ndarray | None:
@@ -165,8 +184,9 @@ class _Search(compat.BaseSearchCV):
         if kept.data is not None:
             values = None
             if is_partition(kept.splits, compat.count_rows(kept.data.X)):
-                with shortcuts(kept.level):
-                    values = predict_partition(self._winner(), kept.data, kept.splits, "predict", self.n_jobs)
+                winner = self.best_estimator_ if self.refit else self._winner()
+                with shortcuts(kept.level), config_context(**kept.config):
+                    values = predict_partition(winner, kept.data, kept.splits, "predict", self.n_jobs)
             kept = self._out_of_fold = _OutOfFold(values)
         return kept.values
 

@@ -15,7 +15,7 @@ from foldwise.engine.planning import Group, describe, make_groups, shared_steps
 from foldwise.engine.run import Run
 from foldwise.engine.tasks import Outcome, Reader
 from foldwise.engine.workers import Workers
-from foldwise.messages import Message, say
+from foldwise.messages import InputError, Message, say
 from foldwise.model_selection.metadata import Params, by_step
 from foldwise.models.compat import count_rows
 
@@ -27,7 +27,9 @@ def make_splits(cv: Any, X: Any, y: Any, params: Params) -> Sequence[Split]:
     if each_row:
         next(iter(splits))  # For its checks of the input.
         return LeftOut(rows)
-    return list(splits)
+    if not (listed := list(splits)):
+        raise InputError("model_selection.no-fits")
+    return listed
 
 
 @dataclass

@@ -20,6 +20,7 @@ from sklearn.model_selection._validation import _translate_train_sizes as absolu
 from sklearn.model_selection._validation import _warn_or_raise_about_fit_failures as report_fit_failures
 from sklearn.utils import _safe_indexing as take_rows
 from sklearn.utils._param_validation import validate_params
+from sklearn.utils.metaestimators import _safe_split as split_rows
 from sklearn.utils.validation import _check_method_params as params_for_rows
 from sklearn.utils.validation import _check_sample_weight as check_weights
 from sklearn.utils.validation import _num_samples as count_rows
@@ -39,6 +40,7 @@ __all__ = [
     "report_fit_failures",
     "score_fitted",
     "shuffle_within_groups",
+    "split_rows",
     "take_rows",
 ]
 
@@ -102,6 +104,11 @@ def runs_stock_search(search: Any) -> bool:
 def search_scorers(search: Any) -> tuple[Any, Any]:
     """A search's scorer, and the name of the metric that picks its winner."""
     return search._get_scorers()
+
+
+def search_splitter(search: Any) -> Any:
+    """The splitter that scikit-learn's own `fit` made of the search's `cv`."""
+    return search._checked_cv_orig
 
 
 def search_metadata(search: Any, params: dict[str, Any]) -> tuple[dict[str, Any], ...]:

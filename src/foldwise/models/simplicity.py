@@ -1,7 +1,8 @@
 """Which way the common settings make a model simpler."""
 
 import math
-from collections.abc import Mapping
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -56,13 +57,23 @@ def precedence(name: str) -> tuple[int, str]:
     return _ORDER.get(name.rpartition("__")[2], len(_ORDER)), name
 
 
+def owners(estimator: Any, candidates: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
+    """For each candidate, the class that has each of its settings; failing that, the step's name."""
+    parts = {} if estimator is None else estimator.get_params() | {"": estimator}
+    return [{name: _owner(name, ChainMap(dict(one), parts)) for name in one} for one in candidates]
+
+
+def _owner(name: str, parts: Mapping[str, Any]) -> str:
+    path = name.rpartition("__")[0]
+    return type(parts[path]).__name__ if path in parts else path.rpartition("__")[2]
+
+
 def simplicity_key(estimator: Any, params: Mapping[str, Any]) -> tuple[float, ...] | None:
     """Sorts candidates that set the same names, simplest first. None if a setting's direction is unknown."""
-    parts = estimator.get_params() | dict(params)
+    (owner,) = owners(estimator, [params])
     key = []
     for name in sorted(params, key=precedence):
-        owner = parts.get(name.rpartition("__")[0], estimator)
-        if (size := complexity(name, params[name], type(owner).__name__)) is None:
+        if (size := complexity(name, params[name], owner[name])) is None:
             return None
         key.append(size)
     return tuple(key)
