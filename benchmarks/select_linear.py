@@ -1,6 +1,6 @@
 """`select --models linear` against the same nested search in plain scikit-learn, at 20,000 × 50.
 
-The plain search would take most of an hour, so each of its candidates is timed on one inner fold and
+The plain search would take minutes, so each of its candidates is timed on one inner fold and
 multiplied by the number of inner fits. Its outer refits are left out, which favours it a little.
 """
 
@@ -8,6 +8,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso, Ridge
 from sklearn.metrics import log_loss, root_mean_squared_error
@@ -17,7 +18,7 @@ from sklearn.preprocessing import FunctionTransformer, SplineTransformer, Standa
 import foldwise
 from benchmarks.measure import cpu_time, verdict
 from foldwise.models.compat import logistic
-from foldwise.models.views import SPLINE_DEGREE, SPLINE_KNOTS
+from foldwise.models.splines import SPLINE_DEGREE, SPLINE_KNOTS, curved_columns
 from foldwise.selection.families import TableShape, built_in_lines
 
 ROWS, COLUMNS = 20_000, 50
@@ -32,11 +33,26 @@ def table(n_classes):
     return X, (y > 0).astype(int) if n_classes else y
 
 
+class Curved(TransformerMixin, BaseEstimator):
+    """Keeps the columns that select gives splines."""
+
+    def __init__(self, n_classes):
+        self.n_classes = n_classes
+
+    def fit(self, X, y):
+        self.columns_ = curved_columns(X, y, self.n_classes)
+        return self
+
+    def transform(self, X):
+        return X[:, self.columns_]
+
+
 def plain_pipeline(learner, y):
     alpha = learner.settings["alpha"]
     model = {"ridge": Ridge(alpha), "lasso": Lasso(alpha * y.std()), "logistic": logistic(alpha)}
     splines = SplineTransformer(SPLINE_KNOTS, SPLINE_DEGREE, knots="quantile")
-    expansion = [make_union(FunctionTransformer(), splines)] if learner.shape == "splines" else []
+    curved = make_pipeline(Curved(2 if learner.method == "logistic" else 0), splines)
+    expansion = [make_union(FunctionTransformer(), curved)] if learner.shape == "splines" else []
     return make_pipeline(StandardScaler(), *expansion, model[learner.method])
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.interpolate import BSpline
 from sklearn.feature_selection import f_classif, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
@@ -9,8 +10,9 @@ from sklearn.preprocessing import StandardScaler
 
 from foldwise.models.columns import Levels, Numbers
 from foldwise.models.encoding import Encoder
+from foldwise.models.splines import Splines, curved_columns
 from foldwise.models.target_scores import SMOOTHING, LevelScores, TextScores, cross_fitting_parts
-from foldwise.models.views import Kernel, Splines, relevance
+from foldwise.models.views import Kernel, relevance
 from foldwise.table import conform, read
 from tests.tables import mixed, noise
 
@@ -92,11 +94,27 @@ def test_relevance_ranks_columns_as_the_f_test_does():
 
 def test_splines_sum_to_one_span_a_parabola_and_are_flat_past_the_data():
     X = np.linspace(-1, 1, 41)[:, None]
-    splines = Splines.fit(X)
+    splines = Splines.fit(X, [0])
     basis = splines.transform(X)[:, 1:]
     np.testing.assert_allclose(basis.sum(axis=1), 1)
     np.testing.assert_allclose(basis @ np.linalg.lstsq(basis, X**2)[0], X**2, atol=1e-12)
     np.testing.assert_array_equal(splines.transform(np.array([[9.0]])), splines.transform(X[-1:]))
+
+
+def test_splines_are_scipys_also_on_a_skewed_column():
+    X = np.exp(6 * noise(200, 1).to_numpy())
+    splines = Splines.fit(X, [0])
+    expected = BSpline.design_matrix(X[:, 0], splines.knots[0], 2).toarray()
+    np.testing.assert_allclose(splines.transform(X)[:, 1:], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("curved", [3, 25])
+def test_every_curved_column_gets_splines_and_few_others(curved):
+    X = noise(3000, 40).to_numpy()
+    y = X.sum(axis=1) + np.abs(X[:, :curved]).sum(axis=1) + noise(3000, seed=1).x0.to_numpy()
+    found = curved_columns(X, y, 0)
+    assert set(range(curved)) <= set(found)
+    assert len(found) <= max(12, curved + 2)
 
 
 def test_kernel_features_give_the_kernel_when_every_row_is_a_centre():

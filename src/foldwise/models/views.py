@@ -5,12 +5,11 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.interpolate import BSpline
 from scipy.linalg import cholesky, solve_triangular
 from sklearn.base import BaseEstimator, TransformerMixin
 
-SPLINE_DEGREE = 2
-SPLINE_KNOTS = 5
+from foldwise.models.splines import Splines, curved_columns
+
 BOUND = 4.0  # In standard deviations: past it, one wild cell would decide a whole distance.
 JITTER = 1e-9
 
@@ -29,46 +28,6 @@ def relevance(X: np.ndarray, y: np.ndarray, n_classes: int) -> np.ndarray:
         centred = y - y.mean()
         explained = (centred @ X) ** 2 / (centred @ centred or 1.0)
     return np.divide(explained, total, out=np.zeros_like(total), where=total > 0)
-
-
-@dataclass(frozen=True)
-class Splines:
-    """Adds B-splines at quantile knots for each column of many values. Flat past the data."""
-
-    kind: ClassVar[str] = "splines"
-    low: np.ndarray
-    high: np.ndarray
-    expanded: np.ndarray
-    knots: tuple[np.ndarray, ...]
-
-    @classmethod
-    def fit(cls, X: np.ndarray) -> Self:
-        expanded, knots = [], []
-        for index, column in enumerate(X.T):
-            ordered = np.sort(column)
-            distinct = ordered[np.r_[True, ordered[1:] > ordered[:-1]]]
-            if len(distinct) > SPLINE_KNOTS:
-                inner = np.unique(_quantiles(ordered))
-                if len(inner) < SPLINE_KNOTS:  # One value fills several quantiles; spread over the rest.
-                    inner = np.unique(_quantiles(distinct))
-                expanded.append(index)
-                knots.append(np.pad(inner, SPLINE_DEGREE, mode="edge"))
-        return cls(X.min(axis=0), X.max(axis=0), np.array(expanded, dtype=int), tuple(knots))
-
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        sizes = [len(knots) - SPLINE_DEGREE - 1 for knots in self.knots]
-        out = np.empty((len(X), X.shape[1] + sum(sizes)), order="F")
-        np.clip(X, self.low, self.high, out=out[:, : X.shape[1]])
-        start = X.shape[1]
-        for index, knots, size in zip(self.expanded, self.knots, sizes, strict=True):
-            basis = BSpline.construct_fast(knots, np.eye(size), SPLINE_DEGREE)
-            out[:, start : start + size] = basis(out[:, index])
-            start += size
-        return out
-
-
-def _quantiles(ordered: np.ndarray) -> np.ndarray:
-    return ordered[np.linspace(0, len(ordered) - 1, SPLINE_KNOTS).round().astype(int)]
 
 
 @dataclass(frozen=True)
@@ -122,7 +81,8 @@ class View:
             X = X[:, self.columns]
         if self.expansion is not None:
             X = self.expansion.transform(X)
-        return X if self.divisor == 1.0 else X / self.divisor
+        is_fresh = self.expansion is not None
+        return X if self.divisor == 1.0 else np.divide(X, self.divisor, out=X if is_fresh else None)
 
 
 class ViewStep(TransformerMixin, BaseEstimator):
@@ -158,15 +118,15 @@ class ViewStep(TransformerMixin, BaseEstimator):
             columns = np.sort(np.argsort(-relevance(X, y, self.n_classes), kind="stable")[: self.keep])
             X = X[:, columns]
         divisor = (float(y.std()) or 1.0) ** self.target_power
-        self.view_ = View(columns, self._expansion(X), divisor)
+        self.view_ = View(columns, self._expansion(X, y), divisor)
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         return self.view_.transform(X)
 
-    def _expansion(self, X: np.ndarray) -> Splines | Bounded | Kernel | None:
+    def _expansion(self, X: np.ndarray, y: np.ndarray) -> Splines | Bounded | Kernel | None:
         if self.shape == "splines":
-            return Splines.fit(X)
+            return Splines.fit(X, curved_columns(X, y, self.n_classes))
         if self.shape == "kernel":
             return Kernel.fit(X, self.sharpness, self.centres, self.seed)
         return Bounded() if self.shape == "bounded" else None

@@ -24,6 +24,7 @@ TREE_COUNTS = (5, 10, 18, 30, 45, 70, 100, 150, 220, 320, 460, 670, 1000)
 COARSE_TREE_COUNTS = TREE_COUNTS[:9]
 FOREST_SIZES = (10, 20, 40)
 CENTRES = 150
+ROWS_A_COLUMN_FOR_WHOLE_PATH = 20  # A lasso path then costs less than the Gram matrix that it starts from.
 ROWS_FOR_FINE_BINS = 500
 NEIGHBOUR_COUNTS = (50, 35, 25, 18, 13, 9, 7, 5, 3, 2, 1)
 
@@ -95,6 +96,8 @@ def _path(table: TableShape, learner: Learner) -> Line:
         alphas = _powers(strongest, {"plain": -4, "splines": -2, "kernel": -4}[shape], 0.5)
     elif method == "lasso":
         alphas, first_reach, margin = _powers(-0.5, -4 if shape == "plain" else -3.25, 0.25), 9, 3
+        if table.rows > ROWS_A_COLUMN_FOR_WHOLE_PATH * width:
+            first_reach = None
     else:  # Weak penalties are the slow ones to fit.
         weakest_at_first = {"plain": 0.1, "splines": 1, "kernel": 0.1}[shape]
         step = 1 if table.n_classes > MANY_CLASSES or table.is_long else 0.5

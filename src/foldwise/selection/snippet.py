@@ -1,7 +1,8 @@
 """The chosen model as plain scikit-learn code, for the report.
 
 It has the same steps and settings. Its predictions are close to the model's, not equal: scikit-learn
-draws other random folds and centres, and treats rare levels a little differently.
+draws other random folds and centres, treats rare levels a little differently, and gives every
+column splines.
 """
 
 import re
@@ -12,8 +13,9 @@ from foldwise.models.columns import MOST_INDICATORS
 from foldwise.models.compat import logistic_setting
 from foldwise.models.learners import LOGISTIC_SETTINGS
 from foldwise.models.model import FittedMember, Model
+from foldwise.models.splines import SPLINE_DEGREE, SPLINE_KNOTS
 from foldwise.models.target_scores import SMOOTHING, LevelScores
-from foldwise.models.views import BOUND, SPLINE_DEGREE, SPLINE_KNOTS, Kernel
+from foldwise.models.views import BOUND, Kernel
 
 HOMES = {
     "foldwise": "DescentClassifier DescentRegressor read_table",

@@ -1,0 +1,100 @@
+"""Quadratic B-splines for the columns whose effect may be curved."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.interpolate import BSpline
+from scipy.special import chdtri
+
+from foldwise.models.target_scores import target_columns
+
+SPLINE_DEGREE = 2
+SPLINE_KNOTS = 5
+ALWAYS_CURVED = 12
+CURVE_BINS = 8
+CURVE_ROWS = 6000
+CURVE_CLASSES = 5
+FALSE_CURVES = 0.02  # The chance that a straight column passes for curved.
+
+
+def curved_columns(X: np.ndarray, y: np.ndarray, n_classes: int) -> np.ndarray:
+    """The dozen columns along which a linear fit's residuals vary most, and any others where they clearly do.
+
+    Splines on the rest would add only noise, and most of the cost.
+    """
+    step = -(-len(X) // CURVE_ROWS)
+    X, targets = X[::step], target_columns(y, n_classes)[::step, :CURVE_CLASSES]
+    ordered = np.sort(X, axis=0)
+    columns = np.flatnonzero((ordered[1:] > ordered[:-1]).sum(axis=0) >= SPLINE_KNOTS)
+    if len(columns) <= ALWAYS_CURVED:
+        return columns
+    centred, targets = X - X.mean(axis=0), targets - targets.mean(axis=0)
+    # A penalty of 1 a column leaves residuals to look at even where columns are as many as rows.
+    weights = np.linalg.solve(centred.T @ centred + X.shape[1] * np.eye(X.shape[1]), centred.T @ targets)
+    residuals = targets - centred @ weights
+    residuals /= np.where(residuals.any(axis=0), residuals.std(axis=0), 1.0)
+    edges = ordered[np.arange(1, CURVE_BINS) * len(X) // CURVE_BINS]
+    evidence = np.zeros(len(columns))
+    for position, column in enumerate(columns):
+        bins = (X[:, column] > edges[:, column, None]).sum(axis=0)
+        sums = np.array([np.bincount(bins, residual) for residual in residuals.T])
+        evidence[position] = (sums**2 / np.maximum(np.bincount(bins), 1)).sum()
+    clear = (evidence > chdtri((CURVE_BINS - 1) * residuals.shape[1], FALSE_CURVES)).sum()
+    return np.sort(columns[np.argsort(-evidence, kind="stable")[: max(ALWAYS_CURVED, clear)]])
+
+
+@dataclass(frozen=True)
+class Splines:
+    """Adds B-splines at quantile knots for some columns. Flat past the data."""
+
+    kind: ClassVar[str] = "splines"
+    low: np.ndarray
+    high: np.ndarray
+    expanded: np.ndarray
+    knots: tuple[np.ndarray, ...]
+
+    @classmethod
+    def fit(cls, X: np.ndarray, columns: Iterable[int]) -> Self:
+        expanded, knots = np.fromiter(columns, dtype=int), []
+        for index in expanded:
+            ordered = np.sort(X[:, index])
+            inner = np.unique(_quantiles(ordered))
+            if len(inner) < SPLINE_KNOTS:  # One value fills several quantiles; spread over the rest.
+                inner = np.unique(_quantiles(np.unique(ordered)))
+            knots.append(np.pad(inner, SPLINE_DEGREE, mode="edge"))
+        return cls(X.min(axis=0), X.max(axis=0), expanded, tuple(knots))
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        out = np.empty((X.shape[1] + sum(len(weights) for _, _, weights in self._pieces), len(X)))
+        np.clip(X.T, self.low[:, None], self.high[:, None], out=out[: X.shape[1]])
+        start = X.shape[1]
+        for index, (lefts, widths, weights) in zip(self.expanded, self._pieces, strict=True):
+            terms = np.ones((weights.shape[1], len(X)))
+            ramps, squares = terms[1 : len(lefts) + 1], terms[len(lefts) + 1 :]
+            np.subtract(out[index], lefts, out=ramps)
+            ramps /= widths
+            np.square(ramps.clip(0, 1, out=ramps), out=squares)
+            np.matmul(weights, terms, out=out[start : start + len(weights)])
+            start += len(weights)
+        return out.T
+
+    @cached_property
+    def _pieces(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Each column's intervals, and its quadratic B-splines as weights on (1, t, t²), where each t ramps
+        from 0 to 1 across an interval. That is several times quicker than de Boor's recursion."""
+        pieces = []
+        for knots in self.knots:
+            edges = knots[SPLINE_DEGREE:-SPLINE_DEGREE]
+            basis = BSpline.construct_fast(knots, np.eye(len(edges) + 1), SPLINE_DEGREE)
+            at_edges, at_middles = basis(edges), basis((edges[:-1] + edges[1:]) / 2)
+            curvatures = 2 * (at_edges[:-1] - 2 * at_middles + at_edges[1:])
+            weights = np.vstack([at_edges[:1], np.diff(at_edges, axis=0) - curvatures, curvatures]).T
+            pieces.append((edges[:-1, None], np.diff(edges)[:, None], weights))
+        return pieces
+
+
+def _quantiles(ordered: np.ndarray) -> np.ndarray:
+    return ordered[np.linspace(0, len(ordered) - 1, SPLINE_KNOTS).round().astype(int)]
