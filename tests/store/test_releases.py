@@ -1,0 +1,47 @@
+"""Each folder under saved/ is a release's, and must open for ever. Add to them; never rewrite one."""
+
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import foldwise
+
+SAVED = Path(__file__).parent / "saved"
+FOLDERS = sorted(path.parent for path in SAVED.glob("*/*/model.json"))
+
+
+def holds(now, then):
+    """Later releases may add keys, and must keep the rest."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
+def test_a_released_folder_opens_whole_and_predicts_the_same(folder, cli, tmp_path):
+    ran = cli("predict", folder, folder.parent / "new.csv")
+    assert ran.status == 0
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(ran.out)), pd.read_csv(folder / "predicted.csv"))
+    result = foldwise.load(folder)
+    assert holds(result.to_dict("en"), json.loads((folder / "result.json").read_text(encoding="utf-8")))
+    assert (result.save(tmp_path / "again", lang="zh") / "report.html").stat().st_size > 0
+
+
+def test_every_kind_of_predictor_has_a_released_folder():
+    stored = "".join((folder / "model.json").read_text(encoding="utf-8") for folder in FOLDERS)
+    for kind in (
+        "constant",
+        "linear",
+        "neighbours",
+        "forest",
+        "boosting",
+        "splines",
+        "kernel",
+        "text-scores",
+    ):
+        assert f'"$kind": "{kind}"' in stored
