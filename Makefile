@@ -8,7 +8,7 @@ demo: $(VENV)/.has-foldwise
 	$(BIN)/foldwise demo
 
 test: $(VENV)/.has-test
-	$(BIN)/pytest -n auto $(TESTS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto $(TESTS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -50,9 +50,7 @@ def workers(jobs: int | None, scheduler: str | None) -> Iterator[int]:
     find_lightgbm()  # The limit reaches only the libraries that are already loaded.
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
-        stack.enter_context(warnings.catch_warnings())
-        # A weak penalty that has not converged is judged by its predictions like any other candidate.
-        warnings.simplefilter("ignore", ConvergenceWarning)
+        stack.enter_context(_without_idle_warnings())
         if scheduler is None:
             stack.enter_context(joblib.parallel_config(backend=_SingleThreadedTasks()))
             yield joblib.cpu_count() if jobs in (None, -1) else min(int(jobs), 4 * joblib.cpu_count())
@@ -60,6 +58,27 @@ def workers(jobs: int | None, scheduler: str | None) -> Iterator[int]:
             client = stack.enter_context(_connect(scheduler))
             stack.enter_context(joblib.parallel_config(backend="dask", client=client))
             yield max(2, sum(client.nthreads().values()))
+
+
+@contextmanager
+def _without_idle_warnings() -> Iterator[None]:
+    """A weak penalty that has not converged is judged by its predictions like any other candidate.
+
+    A filter would not do: scikit-learn's forests reset the filters while other threads are running, and then
+    warn about finding them empty.
+    """
+    with warnings.catch_warnings():
+        show = warnings.showwarning
+
+        def show_unless_idle(
+            message: Warning | str, category: type[Warning], *where: Any, **more: Any
+        ) -> None:
+            if not (issubclass(category, ConvergenceWarning) or "sklearn.utils.parallel" in str(message)):
+                show(message, category, *where, **more)
+
+        warnings.simplefilter("ignore", ConvergenceWarning)  # For users who have made warnings errors.
+        warnings.showwarning = show_unless_idle  # type: ignore[assignment]
+        yield
 
 
 def _connect(scheduler: str) -> Any:
