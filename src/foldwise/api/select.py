@@ -105,7 +105,8 @@ def run_selection(source: Data, options: Options, reading: dict[str, Any], setti
 
         work = None if out is None else Work(out, joblib.hash((data.features, data.schema, data.y, versions)))
         running = Running(jobs, meter, work, announce=setting.announce)
-        stack.enter_context(sent_once(data.features))
+        for values in (data.features, data.y):
+            stack.enter_context(sent_once(values))
         study = run_study(
             table,
             data,
