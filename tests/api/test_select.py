@@ -129,7 +129,20 @@ def test_the_reports_plain_code_runs_and_predicts_like_the_model(models, n_class
     method = "predict_proba" if n_classes else "predict"
     new = foldwise.read_table(mixed(100, seed=1).drop(columns="y"))
     theirs, ours = getattr(names["model"], method)(new), getattr(result, method)(new)
-    assert np.corrcoef(theirs.ravel(), ours.ravel())[0, 1] > 0.8
+    assert np.corrcoef(theirs.ravel(), ours.ravel())[0, 1] > (0.85 if n_classes == 3 else 0.95)
+    exec(code, names)
+    np.testing.assert_array_equal(getattr(names["model"], method)(new), theirs)
+
+
+def test_the_plain_code_bends_the_columns_that_the_model_bends(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(400, 20))).add_prefix("x")
+    frame["y"] = frame.x0 + frame.x17**2 + random.normal(size=400) / 10
+    frame.loc[:9, "x1"] = np.nan
+    result = foldwise.select(frame, "y", models="linear", out=tmp_path)
+    names = {"frame": frame}
+    exec((tmp_path / "report.md").read_text(encoding="utf-8").split("```python\n")[-1].split("```")[0], names)
+    assert np.corrcoef(names["model"].predict(names["X"]), result.predict(frame))[0, 1] > 0.999
 
 
 def test_on_plain_numbers_the_plain_code_is_the_model(tmp_path):

@@ -1,20 +1,19 @@
 """The chosen model as plain scikit-learn code, for the report.
 
 It has the same steps and settings. Its predictions are close to the model's, not equal: scikit-learn
-draws other random folds and centres, treats rare levels a little differently, and gives every
-column splines.
+draws other random folds and centres, and treats rare levels and the ends of splines a little differently.
 """
 
 import re
 from textwrap import indent
 from typing import Any
 
-from foldwise.models.columns import MOST_INDICATORS
+from foldwise.models.columns import DATE_PARTS, MOST_INDICATORS, Levels, Numbers
 from foldwise.models.compat import logistic_setting
 from foldwise.models.learners import LOGISTIC_SETTINGS
 from foldwise.models.model import FittedMember, Model
-from foldwise.models.splines import SPLINE_DEGREE, SPLINE_KNOTS
-from foldwise.models.target_scores import SMOOTHING, LevelScores
+from foldwise.models.splines import SPLINE_DEGREE, SPLINE_KNOTS, Splines
+from foldwise.models.target_scores import PARTS, SMOOTHING, LevelScores
 from foldwise.models.views import BOUND, Kernel
 
 HOMES = {
@@ -26,7 +25,7 @@ HOMES = {
     "sklearn.ensemble": "ExtraTreesClassifier ExtraTreesRegressor VotingClassifier VotingRegressor",
     "sklearn.feature_extraction.text": "TfidfVectorizer",
     "sklearn.feature_selection": "SelectKBest f_classif f_regression",
-    "sklearn.impute": "SimpleImputer",
+    "sklearn.impute": "MissingIndicator SimpleImputer",
     "sklearn.kernel_approximation": "Nystroem",
     "sklearn.linear_model": "Lasso LogisticRegression Ridge RidgeClassifier",
     "sklearn.model_selection": "FixedThresholdClassifier KFold cross_val_predict",
@@ -36,17 +35,22 @@ HOMES = {
     "TargetEncoder",
 }
 
-DATE_PARTS = """def date_parts(dates):
+DATE_HELPER = """def date_parts(dates):
     parts = []
     for _, date in dates.items():
         parts += [(date - pd.Timestamp(0)).dt.days, date.dt.month, date.dt.day_of_week, date.dt.hour]
     return np.column_stack(parts)
 """
 
-TEXT_SCORES = """class TextScores(TransformerMixin, BaseEstimator):
+TEXT_HELPER = r"""def terms(text):
+    pairs = re.findall(r"(?=([\u4e00-\u9fff]{{2}}))", text)
+    return re.findall(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+", text.lower()) + pairs
+
+
+class TextScores(TransformerMixin, BaseEstimator):
     def fit(self, texts, y):
-        terms = TfidfVectorizer(token_pattern={pattern!r}, ngram_range=(1, 2), sublinear_tf=True)
-        self.ridge_ = make_pipeline(terms, {ridge}()).fit(texts.fillna(""), y)
+        weights = TfidfVectorizer(analyzer=terms, min_df=2, sublinear_tf=True)
+        self.ridge_ = make_pipeline(weights, {ridge}()).fit(texts.fillna(""), y)
         return self
 
     def fit_transform(self, texts, y):
@@ -57,7 +61,6 @@ TEXT_SCORES = """class TextScores(TransformerMixin, BaseEstimator):
         return self.ridge_.{method}(texts.fillna("")).reshape(len(texts), -1)
 """
 LONGEST_CALL = 76
-WORD_OR_CHARACTER = r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+"
 
 
 def call(name: str, *arguments: str, **settings: Any) -> str:
@@ -69,10 +72,10 @@ def call(name: str, *arguments: str, **settings: Any) -> str:
 def scikit_learn_code(model: Model, reading: str, target: str, unused: list[str]) -> str:
     """`reading` is the expression that gives the typed table."""
     kinds = {column.kind for column in model.schema.columns}
-    helpers = [DATE_PARTS] if "date" in kinds else []
+    helpers = [DATE_HELPER] if "date" in kinds else []
     if "text" in kinds:
         ridge, method = ("RidgeClassifier", "decision_function") if model.classes else ("Ridge", "predict")
-        helpers.append(TEXT_SCORES.format(pattern=WORD_OR_CHARACTER, ridge=ridge, method=method))
+        helpers.append(TEXT_HELPER.format(ridge=ridge, method=method))
     labels = f".astype({type(model.classes[0]).__name__})" if model.classes else ".astype(float)"
     if model.classes and isinstance(model.classes[0], bool):
         labels = '.astype(str).str.lower() == "true"'
@@ -112,7 +115,11 @@ def _encoders(model: Model) -> list[str]:
         kind: [c.name for c in model.schema.columns if c.kind == kind]
         for kind in ("number", "date", "category", "text")
     }
-    scaled = "SimpleImputer(add_indicator=True), StandardScaler()"
+    scaled = "SimpleImputer(keep_empty_features=True), StandardScaler()"
+    numbers = named["number"] and "make_column_selector(dtype_include='number')"
+    flagged = next(part.flagged for part in model.encoder.parts if isinstance(part, Numbers))
+    is_date = flagged >= len(named["number"])
+    gaps = call("MissingIndicator", error_on_new=False)
     indicators = call(
         "OneHotEncoder",
         drop="if_binary",
@@ -121,26 +128,47 @@ def _encoders(model: Model) -> list[str]:
         sparse_output=False,
     )
     target_type = "auto" if model.classes else "continuous"
-    scores = call(
-        "make_pipeline", call("TargetEncoder", smooth=SMOOTHING, target_type=target_type), "StandardScaler()"
-    )
+    folds = call("KFold", str(PARTS), shuffle=True, random_state=0)
+    means = call("TargetEncoder", f"cv={folds}", smooth=SMOOTHING, target_type=target_type)
     scored = [part.column for part in model.encoder.parts if isinstance(part, LevelScores)]
     encoders = [
-        (f"make_pipeline({scaled})", named["number"] and "make_column_selector(dtype_include='number')"),
+        (f"make_pipeline({scaled})", numbers),
         (call("make_pipeline", "FunctionTransformer(date_parts)", scaled), named["date"]),
-        (indicators, named["category"]),
-        (scores, scored),
+        (call("make_pipeline", means, "StandardScaler()"), scored),
         *(("make_pipeline(TextScores(), StandardScaler())", repr(name)) for name in named["text"]),
+        (gaps, not is_date.all() and numbers),
+        (call("make_pipeline", "FunctionTransformer(date_parts)", gaps), is_date.any() and named["date"]),
+        (indicators, named["category"]),
     ]
     return [_listed("(", [encoder, str(columns)], ")") for encoder, columns in encoders if columns]
+
+
+def _curved_places(model: Model, splines: Splines) -> list[int]:
+    """Where `_encoders` puts the columns that have splines. No 0/1 column has any, and those come last."""
+    places: list[int] = []
+    filled = 0
+    for part in model.encoder.parts:
+        width = len(part.origins())
+        if isinstance(part, Numbers):
+            places += [*part.varying.tolist(), *[-1] * len(part.flagged)]
+            filled = len(part.numbers) + len(DATE_PARTS) * len(part.dates)
+        elif isinstance(part, Levels):
+            places += [-1] * width
+        else:
+            places += range(filled, filled + width)
+            filled += width
+    return [places[column] for column in splines.expanded]
 
 
 def _member(model: Model, member: FittedMember) -> str:
     learner, steps = member.learner, []
     if member.view.columns is not None:
         steps.append(call("SelectKBest", "f_classif" if model.classes else "f_regression", k=learner.keep))
-    if learner.shape == "splines":
+    if isinstance(curves := member.view.expansion, Splines) and len(curves.expanded):
         splines = call("SplineTransformer", n_knots=SPLINE_KNOTS, degree=SPLINE_DEGREE, knots="quantile")
+        if member.view.columns is None:  # After a selection, the columns' places are not known.
+            curved = _listed("(", [splines, str(_curved_places(model, curves))], ")")
+            splines = call("make_column_transformer", curved)
         steps.append(call("make_union", "FunctionTransformer()", splines))
     if learner.shape in ("bounded", "kernel"):
         steps.append(f"FunctionTransformer(np.clip, kw_args={{'a_min': {-BOUND}, 'a_max': {BOUND}}})")
@@ -199,7 +227,7 @@ def _imports(body: str, model: Model) -> list[str]:
             named = part if callable(part) and hasattr(part, "__name__") else type(part)
             if named.__module__ != "builtins" and named.__name__ in words:
                 homes.setdefault(named.__module__.split("._")[0], set()).add(named.__name__)
-    lines = [
+    lines = ["import re"] * ("re.findall(" in body) + [
         f"import {module} as {short}"
         for module, short in (("numpy", "np"), ("pandas", "pd"))
         if short in words
