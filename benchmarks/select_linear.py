@@ -1,7 +1,8 @@
 """`select --models linear` against the same nested search in plain scikit-learn, at 20,000 × 50.
 
 The plain search would take minutes, so each of its candidates is timed on one inner fold and
-multiplied by the number of inner fits. Its outer refits are left out, which favours it a little.
+multiplied by the number of inner fits. Its outer refits are left out, which favours it a little, as do its
+looser default tolerances. Each side takes its best of three runs.
 """
 
 import warnings
@@ -21,7 +22,7 @@ from foldwise.models.compat import logistic
 from foldwise.models.splines import SPLINE_DEGREE, SPLINE_KNOTS, curved_columns
 from foldwise.selection.families import TableShape, built_in_lines
 
-ROWS, COLUMNS = 20_000, 50
+ROWS, COLUMNS, REPEATS = 20_000, 50, 3
 # Five outer folds each search four inner ones, on 60% of the rows; the final search has five of 80%.
 INNER_FITS = 5 * 4 + 5 * 80 / 60
 
@@ -73,8 +74,10 @@ def plain_inner_fold(X, y, n_classes):
 def compare(name, n_classes, target):
     X, y = table(n_classes)
     frame, metric = pd.DataFrame(X).assign(y=y), "log_loss" if n_classes else "rmse"
-    ours, result = cpu_time(lambda: foldwise.select(frame, "y", models="linear", metric=metric, jobs=1))
-    theirs, loss = cpu_time(lambda: plain_inner_fold(X, y, n_classes))
+    ours, result = cpu_time(
+        lambda: foldwise.select(frame, "y", models="linear", metric=metric, jobs=1), REPEATS
+    )
+    theirs, loss = cpu_time(lambda: plain_inner_fold(X, y, n_classes), REPEATS)
     estimate = result.to_dict()["estimate"]["value"]
     if not np.isclose(estimate, loss, rtol=0.04):
         raise SystemExit(f"the answers differ: {estimate} and {loss}")

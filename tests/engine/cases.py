@@ -8,6 +8,7 @@ from sklearn import ensemble, linear_model, neighbors
 
 from foldwise import DescentClassifier, DescentRegressor, LeastSquares
 from foldwise.models.compat import logistic, logistic_setting
+from foldwise.models.lasso import RelativeLasso
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ CASES = {
     "lasso": [
         Case(linear_model.Lasso(), along("alpha", 0.03, 1.0, 0.2), 1e-6, DESCENT),
         Case(linear_model.ElasticNet(alpha=0.1), along("l1_ratio", 0.2, 0.9), 1e-6, DESCENT),
+        Case(RelativeLasso(), along("alpha", 0.02, 0.3), 1e-6, DESCENT),
     ],
     "logistic": [
         Case(logistic(1.0), PENALTIES, 1e-5, NEWTON),

@@ -20,9 +20,9 @@ def _date_parts(column: pd.Series) -> list[np.ndarray]:
 
 
 def raw_numbers(frame: pd.DataFrame, numbers: Sequence[str], dates: Sequence[str] = ()) -> np.ndarray:
-    """A fresh matrix of the number columns and then each date's parts, with NaN where missing."""
+    """The number columns and then each date's parts, with NaN where missing. It may be the frame's memory."""
     is_whole = frame.columns.tolist() == list(numbers)  # Picking columns by name is slow when they are many.
-    block = (frame if is_whole else frame[list(numbers)]).to_numpy(dtype=float, copy=True)
+    block = (frame if is_whole else frame[list(numbers)]).to_numpy(dtype=float)
     if not dates:
         return block
     return np.column_stack([block, *(part for name in dates for part in _date_parts(frame[name]))])
@@ -47,7 +47,7 @@ class Numbers:
         """The fitted encoder, and the frame's own encoding."""
         raw = raw_numbers(frame, numbers, dates)
         missing = np.isnan(raw)
-        blanks = missing.sum(axis=0)
+        blanks = missing.sum(axis=0) if missing.any() else np.zeros(raw.shape[1], dtype=int)
         flagged = np.flatnonzero((blanks > 0) & (blanks < len(raw)))
         low, high = np.fmin.reduce(raw, axis=0), np.fmax.reduce(raw, axis=0)
         # Halves, and shares of the range, keep every sum below overflow.
@@ -55,8 +55,8 @@ class Numbers:
         varying = np.flatnonzero(reach > 2 * np.finfo(float).eps * np.abs(high))
         middle, reach = (low / 2 + high / 2)[varying], reach[varying]
 
-        values, gaps = _columns(raw, varying), _columns(missing, varying)
-        values -= middle
+        values = _columns(raw, varying) - middle
+        gaps = _columns(missing, varying) if len(flagged) else slice(0)
         values /= reach
         values[gaps] = 0.0
         centre = values.sum(axis=0) / (len(raw) - blanks[varying])
@@ -70,9 +70,8 @@ class Numbers:
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
         raw = raw_numbers(frame, self.numbers, self.dates)
         missing = np.isnan(raw)
-        values = _columns(raw, self.varying)
         with np.errstate(over="ignore"):
-            values -= self.means
+            values = _columns(raw, self.varying) - self.means
             values /= self.scales
         values[_columns(missing, self.varying)] = 0.0
         return self._with_flags(np.clip(values, -FARTHEST, FARTHEST, out=values), missing)

@@ -7,12 +7,13 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
-from sklearn.linear_model import Lasso, Ridge
+from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from foldwise.descent.estimators import DescentClassifier, DescentRegressor
 from foldwise.models.boosting import require_lightgbm
 from foldwise.models.compat import logistic
+from foldwise.models.lasso import RelativeLasso
 from foldwise.models.predictors import Boosting, Constant, Forest, Linear, Neighbours, Tree
 from foldwise.models.supplied import Supplied
 from foldwise.models.views import Shape, ViewStep
@@ -26,7 +27,7 @@ Predictor = Constant | Linear | Neighbours | Forest | Boosting | Supplied
 BOOSTING_SETTINGS = {"n_jobs": 1, "verbose": -1, "force_col_wise": True}
 LASSO_SETTINGS = {"max_iter": 10_000, "precompute": True}
 DESCENT_SETTINGS: dict[str, Any] = {"max_iter": 2000, "tol": 1e-6}
-LOGISTIC_SETTINGS = {"max_iter": 2000, "tol": 1e-6}
+LOGISTIC_SETTINGS = {"max_iter": 2000, "tol": 1e-5}
 
 
 # Gives a linear estimator's coefficients and intercepts on some rows.
@@ -57,7 +58,7 @@ class Learner:
         return replace(self, settings=self.settings | settings)
 
     def view_step(self, n_classes: int, seed: int) -> ViewStep:
-        power = 1.0 if self.method == "lasso" else 2.0
+        power = 2.0
         if self.method == "descent" and not n_classes:
             power = 1.0 if self.settings["norm"] == np.inf else self.settings["norm"]
         return ViewStep(
@@ -70,7 +71,7 @@ class Learner:
             case "ridge":
                 return Ridge(**settings)
             case "lasso":
-                return Lasso(**settings, **LASSO_SETTINGS)
+                return RelativeLasso(**settings, **LASSO_SETTINGS)
             case "logistic":
                 return logistic(**settings, **LOGISTIC_SETTINGS)
             case "descent":

@@ -9,9 +9,10 @@ import numpy as np
 from foldwise.diagnosis.curves import Curve
 from foldwise.messages import Message, say
 from foldwise.models.model import Decision
-from foldwise.selection.choice import Finalist
+from foldwise.selection.choice import Blend, Finalist
 from foldwise.selection.families import VERY_LONG_TABLE
 from foldwise.selection.judge import Judge
+from foldwise.selection.lines import Pick
 from foldwise.selection.nesting import INNER_FOLDS, NO_ROWS, Jury, Nest, Part
 from foldwise.selection.result import ScoreCurve
 from foldwise.selection.splits import Split, Splitter
@@ -76,12 +77,14 @@ def learning_curve(trials: Trials, chosen: Finalist, label: Message) -> Traced |
         [_add(nest, splitter, split, share) for split in splits]
         for share in [*sizes, 1.0][: len(sizes) + (not known)]
     ]
-    smaller = Trials(data, nest, trials.lines, trials.seed, trials.running)
-    smaller.run({(fit, p.line): p.point + 1 for fit in range(len(nest.fits)) for _, p in chosen.blend})
-    points = [_blend_point(smaller, chosen, *zip(*stage, strict=True)) for stage in stages]
+    lines = [trials.lines[pick.line].only(pick.point) for _, pick in chosen.blend]
+    blend = tuple((weight, Pick(line, 0)) for line, (weight, _) in enumerate(chosen.blend))
+    smaller = Trials(data, nest, lines, trials.seed, trials.running)
+    smaller.run({(fit, line): 1 for fit in range(len(nest.fits)) for line in range(len(lines))})
+    points = [_blend_point(smaller, blend, *zip(*stage, strict=True)) for stage in stages]
     rows = [np.mean([len(nest.fits[part.fit].train) for part, _ in stage]).round() for stage in stages]
     if known:
-        points.append(_blend_point(trials, chosen, known, trials.nest.training))
+        points.append(_blend_point(trials, chosen.blend, known, trials.nest.training))
         rows.append(np.mean([len(split.train) for split in splits]).round())
     return _trace(label, say("models.setting-rows"), "rows", rows, points, len(points) - 1)
 
@@ -111,13 +114,11 @@ def _add(nest: Nest, splitter: Splitter, split: Split, share: float) -> tuple[Pa
 
 
 def _blend_point(
-    trials: Trials, chosen: Finalist, validation: tuple[Part, ...], train: tuple[Part, ...]
+    trials: Trials, blend: Blend, validation: tuple[Part, ...], train: tuple[Part, ...]
 ) -> _Point:
     def blended(parts: tuple[Part, ...]) -> np.ndarray:
         jury = Jury(NO_ROWS, parts)
-        return np.sum(
-            [w * trials.outputs(jury, p.line, p.point + 1)[p.point] for w, p in chosen.blend], axis=0
-        )
+        return np.sum([w * trials.outputs(jury, p.line, p.point + 1)[p.point] for w, p in blend], axis=0)
 
     return _point(trials.judge(train), trials.judge(validation), blended(train), blended(validation))
 

@@ -1,6 +1,6 @@
 """What the chosen model leans on, and where it goes most wrong."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from foldwise.engine import linear_solution
 from foldwise.metrics import Predictions, paired_standard_error
 from foldwise.models.encoding import Encoder
-from foldwise.models.model import Model
+from foldwise.models.model import CELLS_AT_ONCE, Model
 from foldwise.models.predictors import Linear
 from foldwise.models.views import relevance
 from foldwise.selection.dataset import Dataset
@@ -38,19 +38,32 @@ def importances(
     rows = np.resize(random.permutation(split.test), max(min(count, len(split.test)), LEAST_ROWS))
     frame, judge = data.features.iloc[rows], data.judge(rows)
 
-    def predictions(shown: pd.DataFrame) -> Predictions:
-        outputs = model.outputs(shown)
+    def predictions(outputs: np.ndarray) -> Predictions:
         return judge.predictions(outputs, model.decision.predicted(outputs))
 
-    intact, found = predictions(frame), []
-    for name in columns:
-        shuffled = frame.copy(deep=False)
-        shuffled[name] = frame[name].array[random.permutation(len(rows))]
-        spoiled = predictions(shuffled)
+    intact, found = predictions(model.outputs(frame)), []
+    for name, outputs in zip(columns, _shuffled_outputs(model, frame, columns, random), strict=True):
+        spoiled = predictions(outputs)
         worsening = float(judge.metric.shortfall(spoiled) - judge.metric.shortfall(intact))
         if np.isfinite(worsening):
             found.append(Importance(name, worsening, paired_standard_error(judge.metric, spoiled, intact)))
     return tuple(sorted(found, key=lambda importance: -importance.worsening))
+
+
+def _shuffled_outputs(
+    model: Model, frame: pd.DataFrame, columns: list[str], random: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """The outputs with each column shuffled in turn. Shuffles are stacked, to predict several at once."""
+    rows, at_once = len(frame), max(1, CELLS_AT_ONCE // frame.size)
+    for start in range(0, len(columns), at_once):
+        names = columns[start : start + at_once]
+        order = np.tile(np.arange(rows), len(names))
+        stacked = frame.iloc[order]
+        for place, name in enumerate(names):
+            shuffled = order.copy()
+            shuffled[place * rows : (place + 1) * rows] = random.permutation(rows)
+            stacked[name] = frame[name].array[shuffled]
+        yield from np.split(model.outputs(stacked), len(names))
 
 
 def _promising_columns(data: Dataset, encoder: Encoder, train: np.ndarray) -> list[str]:

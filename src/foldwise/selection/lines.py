@@ -56,6 +56,9 @@ class Line:
     def cut(self, reach: int) -> "Line":
         return replace(self, points=self.points[:reach])
 
+    def only(self, point: int) -> "Line":
+        return replace(self, points=(self.points[point],))
+
     def effort(self, rows: int, reach: int) -> float:
         return self.cost.of(rows) * self._size(reach) / self._size(self.first_reach or len(self.points))
 

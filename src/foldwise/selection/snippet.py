@@ -191,7 +191,8 @@ def _estimator(model: Model, member: FittedMember) -> str:
         case "own":
             return built.__repr__(N_CHAR_MAX=10**6) if hasattr(built, "_repr_html_") else repr(built)
         case "lasso" | "descent" if not model.classes:  # Their penalty is for a target of deviation 1.
-            regressor = call(type(built).__name__, **settings, max_iter=built.max_iter)
+            name = "Lasso" if learner.method == "lasso" else "DescentRegressor"
+            regressor = call(name, **settings, max_iter=built.max_iter)
             return call("TransformedTargetRegressor", regressor, "transformer=StandardScaler()")
         case "logistic":  # The installed version's own spelling of the penalty.
             return call("LogisticRegression", **logistic_setting(settings["alpha"]), **LOGISTIC_SETTINGS)

@@ -13,20 +13,14 @@ from foldwise.engine.kernels.moments import EPSILON, centred, is_constant, is_ne
 from foldwise.engine.kernels.quasi_newton import Descent, Preconditioner
 
 # Scores are worked on in pieces that stay in the processor's cache.
-PIECE_CELLS = 2**15
+PIECE_BYTES = 2**20
 FEWEST_PIECE_ROWS = 256
 GRAM_PIECE_ROWS = 1024
-# A preconditioner only steers, so a costly one is built in float32 if the values are of a tame size.
-COSTLY_GRAM, TAME_SIZE = 2e7, 1e2
-# With values beyond this, an eigendecomposition loses the smaller columns. Cholesky's method does not.
-WILD_SIZE = 1e5
 MOST_STEPS = 3000
-# No Hessian is built for more unknowns than this.
-MOST_UNKNOWNS = 1600
-FIRST_STEPS = 4
 # What one step costs in Python, in floating-point operations.
 STEP_OVERHEAD = 4e6
-LARGEST_EXPONENT = 700.0
+# By the bytes of a float. Its exponential is finite.
+LARGEST_EXPONENTS = {4: 60.0, 8: 700.0}
 
 
 @dataclass(frozen=True)
@@ -64,7 +58,8 @@ class Design:
             Z = triangle.T
         classes = int(codes.max()) + 1
         outputs = classes if classes > 2 else 1
-        return cls(np.ascontiguousarray(Z), codes, outputs, centre, basis, has_intercept, standardised)
+        Z = Z if Z.flags.f_contiguous else np.ascontiguousarray(Z)
+        return cls(Z, codes, outputs, centre, basis, has_intercept, standardised)
 
     @property
     def width(self) -> int:
@@ -77,6 +72,7 @@ class Design:
 
     def scores(self, vectors: np.ndarray, piece: slice = slice(None)) -> np.ndarray:
         """(vectors, rows), for vectors of `width` weights."""
+        vectors = vectors.astype(self.Z.dtype, copy=False)
         scores = vectors[:, :-1] @ self.Z[piece].T
         scores += vectors[:, -1:] * self.has_intercept
         return scores
@@ -89,7 +85,8 @@ class Design:
 
     def weighted(self, piece: slice, factors: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """These rows with their implied column, each times its factor."""
-        rows: np.ndarray = np.empty((len(factors), self.width), dtype=dtype)
+        rows: np.ndarray = np.empty_like(self.Z, dtype, shape=(len(factors), self.width))
+        factors = factors.astype(self.Z.dtype, copy=False)
         np.multiply(self.Z[piece], factors[:, None], out=rows[:, :-1], casting="same_kind")
         rows[:, -1] = factors * self.has_intercept
         return rows
@@ -108,7 +105,7 @@ class Design:
         """(outputs, rows)."""
         scores = self.scores(solution.reshape(self.outputs, -1))
         if self.outputs == 1:
-            return 1 / (1 + np.exp(np.minimum(-scores, LARGEST_EXPONENT)))
+            return 1 / (1 + np.exp(np.minimum(-scores, LARGEST_EXPONENTS[scores.itemsize])))
         odds = np.exp(scores - scores.max(axis=0))
         return odds / odds.sum(axis=0)
 
@@ -163,7 +160,7 @@ class Problems:
         flat, flat_gradients = solutions.reshape(-1, design.width), gradients.reshape(-1, design.width)
         is_whole = self.weights.ndim == 1 or len(which) == len(self.weights)
         weights = self.weights if is_whole else self.weights[which]
-        size = max(FEWEST_PIECE_ROWS, PIECE_CELLS // max(len(flat), Z.shape[1] // 2))
+        size = max(FEWEST_PIECE_ROWS, PIECE_BYTES // Z.itemsize // max(len(flat), Z.shape[1] // 2))
         for start in range(0, len(Z), size):
             piece = slice(start, start + size)
             scores = design.scores(flat, piece)
@@ -208,12 +205,12 @@ def _each_by(inverses: dict[int, np.ndarray]) -> Preconditioner:
 
 def _binary(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The losses. Overwrites the scores with the losses' derivatives."""
-    signs = 1.0 - 2.0 * codes
+    signs, largest = (1 - 2 * codes).astype(scores.dtype), LARGEST_EXPONENTS[scores.itemsize]
     scores *= signs
     beyond = 0.0
-    if scores.max() > LARGEST_EXPONENT:
-        beyond = np.vecdot(np.maximum(scores - LARGEST_EXPONENT, 0), weights)
-        np.minimum(scores, LARGEST_EXPONENT, out=scores)
+    if scores.max() > largest:
+        beyond = np.vecdot(np.maximum(scores - largest, 0), weights)
+        np.minimum(scores, largest, out=scores)
     np.exp(scores, out=scores)
     totals = scores + 1
     scores /= totals
@@ -236,64 +233,3 @@ def _multinomial(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> 
 def goals(totals: np.ndarray, tolerance: float) -> np.ndarray:
     """The Newton decrements at which problems of this total weight have converged."""
     return totals * tolerance**2
-
-
-def logistic_path(
-    design: Design, weights: np.ndarray | None, alphas: np.ndarray, tolerance: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Solutions (alphas, outputs, columns), and which of them converged."""
-    weights = np.ones(len(design.Z)) if weights is None else weights
-    problems = Problems(design, weights, design.penalties(alphas))
-    start: np.ndarray = np.zeros((len(alphas), design.outputs, design.width))
-    if design.has_intercept:
-        logs = np.log(np.bincount(design.codes, weights))
-        start[:, :, -1] = logs[1] - logs[0] if design.outputs == 1 else logs - logs.mean()
-    start = start.reshape(len(alphas), -1)
-    descent = Descent(problems, start, goals(np.full(len(alphas), weights.sum()), tolerance))
-    can_finish = start.shape[1] <= MOST_UNKNOWNS
-    budget, steps = (2 * problems.steps_a_hessian(len(alphas)) if can_finish else MOST_STEPS), FIRST_STEPS
-    while len(descent.running) and budget > 0 and design.typical_size < WILD_SIZE:
-        typical = descent.points[descent.running[len(descent.running) * 2 // 3]]
-        descent.advance(_shared_preconditioner(design, weights, alphas, typical), steps, rescale=True)
-        budget -= steps
-        steps = min(8 * steps, max(budget, FIRST_STEPS), 256)
-    if can_finish:
-        problems.finish(descent)
-    return descent.points.reshape(len(alphas), design.outputs, -1), descent.converged
-
-
-def _shared_preconditioner(
-    design: Design, weights: np.ndarray, alphas: np.ndarray, solution: np.ndarray
-) -> Preconditioner:
-    """Takes the Hessian at one solution as (classes' curvature) ⊗ (weighted Gram matrix). That is exact for
-    two classes, and one eigendecomposition of each factor inverts it for every penalty."""
-    p = design.probabilities(solution)
-    curvature = weights * np.maximum((p * (1 - p)).sum(axis=0), EPSILON)
-    between = np.ones((1, 1))
-    if design.outputs > 1:
-        between = (np.diag(p @ weights) - (p * weights) @ p.T) / curvature.sum()
-        between += between.trace() / design.outputs**2
-    is_tame = 1 / TAME_SIZE < design.typical_size < TAME_SIZE
-    dtype = np.float32 if is_tame and design.Z.size * design.width > COSTLY_GRAM else np.float64
-    gram = design.gram(curvature, dtype)
-    # Centring under the curvature parts the unpenalised intercept from the rest.
-    total = gram[-1, -1] or 1.0
-    mean = gram[-1, :-1] / total
-    values, vectors = np.linalg.eigh(gram[:-1, :-1] - total * np.outer(mean, mean))
-    basis = np.zeros_like(gram)
-    basis[:-1, :-1], basis[-1, :-1], basis[-1, -1] = vectors, -mean @ vectors, 1
-    values = np.append(np.maximum(values, np.finfo(dtype).eps * abs(values[-1])), total)
-    class_values, class_vectors = np.linalg.eigh(between)
-    inverses = 1 / (
-        np.outer(np.maximum(class_values, EPSILON), values) + design.penalties(alphas)[:, None, :]
-    )
-
-    def precondition(rows: np.ndarray, which: np.ndarray) -> np.ndarray:
-        rotated = (rows.reshape(-1, len(basis)) @ basis).reshape(len(rows), design.outputs, -1)
-        if design.outputs == 1:
-            rotated *= inverses[which]
-        else:
-            rotated = class_vectors @ (class_vectors.T @ rotated * inverses[which])
-        return (rotated.reshape(-1, len(basis)) @ basis.T).reshape(rows.shape)
-
-    return precondition

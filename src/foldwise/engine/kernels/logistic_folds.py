@@ -6,7 +6,8 @@ own scaler only changes each column's penalty, by the column's variance in the f
 
 import numpy as np
 
-from foldwise.engine.kernels.logistic import Design, Problems, goals, logistic_path
+from foldwise.engine.kernels.logistic import Design, Problems, goals
+from foldwise.engine.kernels.logistic_path import logistic_path
 from foldwise.engine.kernels.moments import is_constant
 from foldwise.engine.kernels.quasi_newton import Descent
 

@@ -31,6 +31,7 @@ class Descent:
         self.running = np.arange(len(start))
         self.losses, self.gradients = at_start or objective(start, self.running)
         self.lengths = np.ones(len(start))
+        self.loss_rounding = LOSS_ROUNDING
 
     @property
     def converged(self) -> np.ndarray:
@@ -81,7 +82,7 @@ class Descent:
         """Moves where that lowers the loss, else shortens the next step. Returns the gradients' change."""
         losses, gradients = self.objective(self.points[self.running] + moves, self.running)
         changes = gradients - self.gradients
-        better = losses <= self.losses * (1 + LOSS_ROUNDING) + SUFFICIENT_DECREASE * slopes
+        better = losses <= self.losses * (1 + self.loss_rounding) + SUFFICIENT_DECREASE * slopes
         self.points[self.running[better]] += moves[better]
         self.losses[better], self.gradients[better] = losses[better], gradients[better]
         self.lengths = np.where(better, np.minimum(1, 4 * self.lengths), self.lengths / 2)

@@ -13,13 +13,14 @@ from foldwise.engine.shortcuts.base import Fitted, Fold, Load
 from foldwise.engine.shortcuts.linear import SquaredErrorShortcut, Squares
 from foldwise.engine.steps import Step
 from foldwise.messages import Message, say
+from foldwise.models.lasso import RelativeLasso
 
 TALL, FEWEST_CELLS_FOR_GRAM = 10, 100_000
 
 
 class LassoPath(SquaredErrorShortcut):
     name = "lasso"
-    kinds = (Lasso, ElasticNet)
+    kinds = (Lasso, ElasticNet, RelativeLasso)
     path = ("alpha", "l1_ratio")
     iterative = True
     allowed: ClassVar = {
@@ -55,6 +56,8 @@ class LassoPath(SquaredErrorShortcut):
     def solve(self, models: Sequence[Step], squares: Squares) -> Fitted:
         alphas, ratios = -np.array([self.position(model.settings) for model in models]).T
         alphas *= squares.moments.weight
+        if models[0].kind is RelativeLasso:
+            alphas *= squares.moments.y_deviation[0] or 1.0
         solutions = np.empty((len(models), *squares.cross.T.shape))
         declined: dict[int, Message] = {}
         for target, y_squares in enumerate(squares.moments.y_squares):

@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from foldwise.engine.data import Split
-from foldwise.engine.kernels.logistic import Design, logistic_path
+from foldwise.engine.kernels.logistic import Design
 from foldwise.engine.kernels.logistic_folds import MOST_SHARED_UNKNOWNS, FoldSolver
+from foldwise.engine.kernels.logistic_path import logistic_path
 from foldwise.engine.shortcuts import base
 from foldwise.engine.shortcuts.base import CrossFoldShortcut, Declined, Fitted, Fold, Load, Whole
 from foldwise.engine.shortcuts.inputs import class_codes, dense_numbers, row_weights
