@@ -37,6 +37,31 @@ def test_a_test_table_is_scored_by_the_delivered_model():
     )
 
 
+def workbook(path, **sheets):
+    with pd.ExcelWriter(path) as writer:
+        for name, frame in sheets.items():
+            frame.to_excel(writer, sheet_name=name, index=False)
+    return path
+
+
+@pytest.mark.parametrize("layout", ["same name", "another name", "no workbook"])
+def test_the_test_table_is_read_from_the_sheet_that_is_meant(layout, tmp_path):
+    test, other = linear(30, seed=1), linear(40, seed=2)
+    train = workbook(tmp_path / "train.xlsx", north=other, south=linear())
+    if layout == "no workbook":
+        test.to_csv(path := tmp_path / "test.csv", index=False)
+    elif layout == "same name":
+        path = workbook(tmp_path / "test.xlsx", north=other, south=test)
+    else:
+        path = workbook(tmp_path / "test.xlsx", prices=other.add_prefix("price of "), rows=test)
+    result = foldwise.select(train, "y", sheet="south", test=path, models=RIDGE)
+    assert result.to_dict()["test"]["value"] == pytest.approx(
+        np.sqrt(np.mean((result.predict(test) - test.y) ** 2))
+    )
+    # The ledger took the same rows for the test set.
+    assert foldwise.select(linear(), "y", test=test, models="knn").to_dict()["test"]["uses"] == 2
+
+
 def test_a_share_takes_whole_groups_or_the_latest_rows():
     frame = linear(100).assign(g=np.arange(100) % 20, t=np.random.default_rng(0).permutation(100))
     by_group = sealed_rows(foldwise.select(frame, "y", test=0.2, group="g", models=RIDGE), frame)

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from foldwise import metrics
-from foldwise.messages import Message, say
+from foldwise.messages import InputError, Message, say
 from foldwise.selection.checks import check_reuse, check_test
 from foldwise.selection.dataset import Dataset, Roles, Rows, draw_test_rows, prepare, ranks, sealed_rows
 from foldwise.selection.delivery import score_rows
 from foldwise.selection.options import Options
 from foldwise.selection.result import SealedScore
 from foldwise.selection.study import Study
-from foldwise.table import Table, conform, read
+from foldwise.table import Data, Schema, Table, conform, read
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,29 @@ def set_aside(table: Table, options: Options, reading: dict[str, Any]) -> tuple[
         rows, notes = sealed_rows(table, data, split.test)
         whole = table.frame.iloc[split.test]
     else:
-        own_flags = {"encoding": reading["encoding"], "no_header": reading["no_header"]}
-        whole = read(options.test, **own_flags).frame
         data = prepare(table, roles, options)
         names = dict.fromkeys([*data.features.columns, roles.target, roles.group, roles.time])
-        other = conform(options.test, table.schema.select(n for n in names if n is not None), **own_flags)
+        schema = table.schema.select(name for name in names if name is not None)
+        other, whole = _read_test_table(options.test, schema, reading)
         rows, notes = sealed_rows(other, data, None)
         notes = [*(say("select.in-test-table", note=note) for note in other.notes), *notes]
     return data, Sealed(rows, whole, (say("select.sealed", rows=len(rows.y)), *notes))
+
+
+def _read_test_table(source: Data, schema: Schema, reading: dict[str, Any]) -> tuple[Table, pd.DataFrame]:
+    """The schema's columns, and all columns. The training table's sheet is read if there is one so named."""
+    try:
+        table = conform(source, schema, **reading)
+    except InputError as error:
+        if error.message.code != "table.no-sheet":
+            raise
+        return _read_test_table(source, schema, reading | {"sheet": None})
+    # Without the schema to go by, another sheet might be taken for the likeliest.
+    sheet = next(
+        (note.values["sheet"] for note in table.notes if note.code == "table.sheet"), reading["sheet"]
+    )
+    notes = tuple(note for note in table.notes if note.code != "table.no-sheets")
+    return replace(table, notes=notes), read(source, **reading | {"sheet": sheet}).frame
 
 
 def with_test(study: Study, data: Dataset, sealed: Sealed | None, uses: int | None, seed: int) -> Study:
