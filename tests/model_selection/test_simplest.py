@@ -55,6 +55,14 @@ def test_it_asks_about_other_settings():
     assert one_standard_error(simpler=lambda params: abs(params["model__wiggle"] - 3))(table) == 2
 
 
+def test_counts_and_shares_are_not_compared():
+    table = results("max_features", [1, 1.0, 3, 2, 5])  # 1.0 is all the columns.
+    with pytest.raises(InputError, match="counts and as shares"):
+        one_standard_error(table)
+    assert one_standard_error(results("max_features", [0.1, 1.0, 0.3, 0.2, 0.5])) == 3
+    assert one_standard_error(results("alpha", [1, 0.5, 3, 2.5, 5])) == 2
+
+
 def test_it_asks_which_metric():
     table = results("C", range(5), metric="f1") | results("C", range(5), (0.9, 0, 0, 0, 0), "recall")
     with pytest.raises(InputError, match="metric="):

@@ -9,7 +9,7 @@ import numpy as np
 
 from foldwise.engine.steps import identity
 from foldwise.messages import InputError
-from foldwise.models.simplicity import complexity, owners, precedence
+from foldwise.models.simplicity import complexity, mixed_units, owners, precedence
 
 Params = Mapping[str, Any]
 _SIGNS = {"lower": 1, "higher": -1}
@@ -73,6 +73,8 @@ class OneStandardError:
     def _keys(self, candidates: Sequence[Params], estimator: Any) -> list[Any]:
         if callable(self.simpler):
             return [self.simpler(candidate) for candidate in candidates]
+        if mixed := mixed_units(candidates):
+            raise InputError("model_selection.mixed-units", name=mixed)
         sizes = [
             {name: self._size(name, value, owner[name]) for name, value in one.items()}
             for one, owner in zip(candidates, owners(estimator, candidates), strict=True)

@@ -3,7 +3,7 @@
 import math
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 # Kinds of setting, from the one that limits a model most directly. +1: a larger value is more complex.
@@ -31,6 +31,15 @@ _OTHER_MEANINGS: Mapping[tuple[str, str], int | None] = {
     ("xgbregressor", "gamma"): -1,
 }
 _WORDS = {("weights", "uniform"): 0.0, ("weights", "distance"): 1.0, ("k", "all"): math.inf}
+# An integer is a count, and a float is a share of the rows, the columns or the variance.
+_COUNT_OR_SHARE = (
+    "max_features",
+    "max_samples",
+    "min_samples_leaf",
+    "min_samples_split",
+    "n_components",
+    "n_features_to_select",
+)
 _UNLIMITED_IF_NONE = ("max_depth", "max_leaf_nodes", "n_components", "max_features", "max_samples")
 
 
@@ -50,6 +59,18 @@ def complexity(name: str, value: Any, owner: str = "") -> float | None:
     if (value is None and setting in _UNLIMITED_IF_NONE) or (setting == "max_depth" and value == -1):
         return math.inf
     return sign * float(value) if isinstance(value, Real) else None
+
+
+def mixed_units(candidates: Sequence[Mapping[str, Any]]) -> str | None:
+    """A setting given both as a count and as a share, which cannot be compared without the data."""
+    is_count: dict[str, bool] = {}
+    for candidate in candidates:
+        for name, value in candidate.items():
+            if name.rpartition("__")[2] not in _COUNT_OR_SHARE or not isinstance(value, Real):
+                continue
+            if is_count.setdefault(name, isinstance(value, Integral)) != isinstance(value, Integral):
+                return name
+    return None
 
 
 def precedence(name: str) -> tuple[int, str]:

@@ -10,7 +10,7 @@ from sklearn.model_selection import ParameterGrid
 from foldwise.messages import InputError, say
 from foldwise.metrics.target import Target
 from foldwise.models.learners import Learner
-from foldwise.models.simplicity import simplicity_key
+from foldwise.models.simplicity import mixed_units, simplicity_key
 from foldwise.selection.lines import Cost, Line
 
 UNKNOWN_COST = Cost(5e-3, 1e-5)  # For each point.
@@ -24,7 +24,7 @@ def own_lines(models: Mapping[str, Any], target: Target) -> Iterator[Line]:
         points = _checked_points(name, estimator, grid)
         if is_regressor(estimator) if target.classes else is_classifier(estimator):
             raise InputError(f"select.own-not-for-{target.task}", name=name, target=target.name)
-        keys = [simplicity_key(estimator, point) for point in points]
+        keys = [None] if mixed_units(points) else [simplicity_key(estimator, point) for point in points]
         if None not in keys:
             points = [
                 points[index] for index in sorted(range(len(points)), key=lambda index: keys[index] or ())
