@@ -121,6 +121,31 @@ def test_a_candidate_that_fails_only_on_the_outer_folds_is_replaced():
     np.testing.assert_allclose(result.oof.prediction, plain.oof.prediction)
 
 
+def test_a_winner_that_fails_on_all_the_rows_is_named():
+    with pytest.raises(foldwise.InputError, match=r"Your Faulty was chosen.*out of order") as caught:
+        foldwise.select(linear(100), "y", models={"faulty": (Faulty(above=99), {})}, jobs=1)
+    assert isinstance(caught.value.__cause__, RuntimeError)
+
+
+class Choosy(Ridge):
+    """Refuses more rows than any table here has, as the stacked shuffles are."""
+
+    def predict(self, X):
+        if len(X) > 150:
+            raise RuntimeError("too many")
+        return super().predict(X)
+
+
+def test_a_failure_while_columns_are_shuffled_costs_only_the_importances():
+    frame = linear(100)
+    result = foldwise.select(frame, "y", models={"choosy": (Choosy(), {})})
+    plain = foldwise.select(frame, "y", models={"ridge": (Ridge(), {})})
+    assert "select.own-no-importances" in note_codes(result.to_dict())
+    np.testing.assert_allclose(result.predict(frame), plain.predict(frame))
+    with pytest.raises(foldwise.InputError, match=r"Your Choosy cannot predict.*too many"):
+        result.predict(linear(200))
+
+
 def test_the_run_stops_if_all_fail():
     with pytest.raises(foldwise.InputError, match=r"Every candidate failed.*out of order"):
         foldwise.select(linear(), "y", models={"faulty": (Faulty(), {})})

@@ -107,5 +107,5 @@ class Learner:
             case "boosting":
                 return Boosting(estimator.fit(X, y).booster_.model_to_string(), n_classes)
             case "own":
-                return Supplied(n_classes, estimator=estimator.fit(X.copy(), y))
+                return Supplied.fit(estimator, X, y, n_classes)
         return Linear.of(*solve(estimator, X, y), n_classes)

@@ -1,5 +1,7 @@
 """An estimator that the user supplied. It cannot become plain numbers, so it is stored through skops."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -8,6 +10,21 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from foldwise.messages import InputError
+
+LONGEST_ERROR = 400
+
+
+class SuppliedFailed(InputError):
+    """The user's estimator raised. Its own exception is the cause."""
+
+
+@contextmanager
+def _running(estimator: Any, code: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        reason = " ".join(f"{type(error).__name__}: {error}".split())[:LONGEST_ERROR]
+        raise SuppliedFailed(code, name=type(estimator).__name__, reason=reason) from error
 
 
 def probabilities(classifier: Any, X: Any, n_classes: int) -> np.ndarray:
@@ -47,10 +64,16 @@ class Supplied:
     estimator: Any = None
     dump: bytes = b""
 
+    @classmethod
+    def fit(cls, estimator: Any, X: Any, y: np.ndarray, n_classes: int) -> Self:
+        with _running(estimator, "select.own-cannot-fit"):
+            return cls(n_classes, estimator=estimator.fit(X.copy(), y))
+
     def outputs(self, X: Any) -> np.ndarray:
-        if not self.n_classes:
-            return np.asarray(self.estimator.predict(X), dtype=float).reshape(len(X), 1)
-        return probabilities(self.estimator, X, self.n_classes)
+        with _running(self.estimator, "select.own-cannot-predict"):
+            if not self.n_classes:
+                return np.asarray(self.estimator.predict(X), dtype=float).reshape(len(X), 1)
+            return probabilities(self.estimator, X, self.n_classes)
 
     def packed(self) -> Self:
         from skops import io

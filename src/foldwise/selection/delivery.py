@@ -10,6 +10,7 @@ from foldwise.engine import linear_solution
 from foldwise.messages import Message, say
 from foldwise.metrics import Predictions
 from foldwise.models.model import Model
+from foldwise.models.supplied import SuppliedFailed
 from foldwise.selection import curves, explain
 from foldwise.selection.choice import Choice
 from foldwise.selection.dataset import Dataset, Rows
@@ -42,17 +43,22 @@ def deliver(
         model = fit(None)
         return Delivery(model, *_training_score(data, model, seed))
 
+    def weigh_columns() -> tuple[tuple[Importance, ...], tuple[Message, ...]]:
+        try:
+            return explain.importances(data, _largest_outer_split(layout), fit, seed), ()
+        except SuppliedFailed as failure:  # Shuffled rows may be ones that it rightly refuses.
+            return (), (say("select.own-no-importances", **failure.message.values),)
+
     trials.running.meter.show(say("select.refitting"), 0.85)
     if not has_time:
         bare = refit()
         return replace(bare, notes=(*bare.notes, say("select.budget-no-extras")))
-    delivery, importances = side_by_side(
-        trials.running.jobs, refit, lambda: explain.importances(data, _largest_outer_split(layout), fit, seed)
-    )
+    delivery, (importances, notes) = side_by_side(trials.running.jobs, refit, weigh_columns)
     trials.running.meter.show(say("select.explaining"), 0.93)
     learning = curves.learning_curve(trials, choice.chosen, label)
+    path = _coefficient_path(trials, choice, reach)
     return replace(
-        delivery, importances=importances, learning=learning, path=_coefficient_path(trials, choice, reach)
+        delivery, notes=delivery.notes + notes, importances=importances, learning=learning, path=path
     )
 
 

@@ -17,7 +17,7 @@ from foldwise.engine import Predicted, predict_folds, predict_left_out
 from foldwise.messages import Message, say
 from foldwise.models.encoding import EncodeStep, Shared
 from foldwise.models.model import TargetUnit
-from foldwise.models.supplied import WithProbabilities
+from foldwise.models.supplied import LONGEST_ERROR, WithProbabilities
 from foldwise.selection.dataset import Dataset
 from foldwise.selection.judge import Judge
 from foldwise.selection.lines import Line, Pick
@@ -26,7 +26,6 @@ from foldwise.selection.nesting import Fit, Jury, Nest, Part
 from foldwise.selection.one_by_one import UnitsLeftOut, is_exact, numeric_matrix
 
 MOST_CLASSES_IN_FULL = 10  # With more, probabilities are kept as float32.
-LONGEST_ERROR = 400
 WORTH_KEEPING = 0.02  # Seconds of work; less is quicker to redo than to write down.
 
 # For each fit and line, how many of the line's points.
