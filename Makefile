@@ -7,8 +7,11 @@ BIN = $(VENV)/bin
 demo: $(VENV)/.has-foldwise
 	$(BIN)/foldwise demo
 
+# LightGBM starts threads of its own, which must not spin while other tests need the cores.
+# A file's tests stay on one worker, so that its fixtures are built once.
 test: $(VENV)/.has-test
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto $(TESTS)
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/pytest -n auto --dist loadfile $(TESTS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
