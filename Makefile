@@ -11,7 +11,7 @@ demo: $(VENV)/.has-foldwise
 # A file's tests stay on one worker, so that its fixtures are built once.
 test: $(VENV)/.has-test
 	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 \
-		$(BIN)/pytest -n auto --dist loadfile $(TESTS)
+		$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder $(TESTS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
