@@ -103,6 +103,10 @@ def test_bad_models_are_explained(models, words):
         foldwise.select(linear(30), "y", models=models)
 
 
+def plain_code(folder):
+    return (folder / "report.md").read_text(encoding="utf-8").split("```python\n")[-1].split("```")[0]
+
+
 CODE_CASES = [
     *((family, 0) for family in ("linear", "kernel", "knn", "forest", "boosting", "descent")),
     *((family, 2) for family in ("linear", "kernel", "boosting")),
@@ -121,9 +125,7 @@ def test_the_reports_plain_code_runs_and_predicts_like_the_model(models, n_class
         ]
     frame.to_csv(tmp_path / "t.csv", index=False)
     result = foldwise.select(tmp_path / "t.csv", "y", models=models, cv="holdout", out=tmp_path / "out")
-    code = (
-        (tmp_path / "out" / "report.md").read_text(encoding="utf-8").split("```python\n")[-1].split("```")[0]
-    )
+    code = plain_code(tmp_path / "out")
     names = {}
     exec(code, names)
     method = "predict_proba" if n_classes else "predict"
@@ -141,7 +143,7 @@ def test_the_plain_code_bends_the_columns_that_the_model_bends(tmp_path):
     frame.loc[:9, "x1"] = np.nan
     result = foldwise.select(frame, "y", models="linear", out=tmp_path)
     names = {"frame": frame}
-    exec((tmp_path / "report.md").read_text(encoding="utf-8").split("```python\n")[-1].split("```")[0], names)
+    exec(plain_code(tmp_path), names)
     assert np.corrcoef(names["model"].predict(names["X"]), result.predict(frame))[0, 1] > 0.999
 
 
@@ -149,5 +151,5 @@ def test_on_plain_numbers_the_plain_code_is_the_model(tmp_path):
     frame = linear()
     result = foldwise.select(frame, "y", models="linear", out=tmp_path)
     names = {"frame": frame}
-    exec((tmp_path / "report.md").read_text(encoding="utf-8").split("```python\n")[-1].split("```")[0], names)
+    exec(plain_code(tmp_path), names)
     np.testing.assert_allclose(names["model"].predict(names["X"]), result.predict(frame), atol=1e-3)

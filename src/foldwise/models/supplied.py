@@ -14,6 +14,11 @@ from foldwise.messages import InputError
 LONGEST_ERROR = 400
 
 
+def in_brief(error: str) -> str:
+    """An estimator's error, on one line that fits a message."""
+    return " ".join(error.split())[:LONGEST_ERROR]
+
+
 class SuppliedFailed(InputError):
     """The user's estimator raised. Its own exception is the cause."""
 
@@ -23,7 +28,7 @@ def _running(estimator: Any, code: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        reason = " ".join(f"{type(error).__name__}: {error}".split())[:LONGEST_ERROR]
+        reason = in_brief(f"{type(error).__name__}: {error}")
         raise SuppliedFailed(code, name=type(estimator).__name__, reason=reason) from error
 
 

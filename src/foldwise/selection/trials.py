@@ -17,7 +17,7 @@ from foldwise.engine import Predicted, predict_folds, predict_left_out
 from foldwise.messages import Message, say
 from foldwise.models.encoding import EncodeStep, Shared
 from foldwise.models.model import TargetUnit
-from foldwise.models.supplied import LONGEST_ERROR, WithProbabilities
+from foldwise.models.supplied import WithProbabilities, in_brief
 from foldwise.selection.dataset import Dataset
 from foldwise.selection.judge import Judge
 from foldwise.selection.lines import Line, Pick
@@ -161,7 +161,7 @@ class Trials:
         """The result's outputs in the target's unit, with any failure noted."""
         for candidate, values in zip(result.candidates, result.values, strict=True):
             if candidate in result.errors:
-                reason = " ".join(result.errors[candidate].split())[:LONGEST_ERROR]
+                reason = in_brief(result.errors[candidate])
                 self.errors.setdefault(picks[candidate], say("select.failed", reason=reason))
             elif not np.isfinite(values).all():
                 self.errors.setdefault(picks[candidate], say("select.not-finite"))
