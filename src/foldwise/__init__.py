@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from foldwise.descent.minimise import check_gradient, descend
     from foldwise.models.least_squares import LeastSquares
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "DataWarning",
