@@ -1,8 +1,10 @@
 import json
+import warnings
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import HealthCheck, settings
+from numpy.exceptions import VisibleDeprecationWarning
 
 from foldwise.cli.main import run
 
@@ -10,6 +12,30 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+DEPRECATIONS = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, VisibleDeprecationWarning)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Turns the errors that pyproject.toml asks for into failures, which `except Exception` lets through.
+
+    A search would take an error for a failed candidate, and go on. pytest undoes all this after each test.
+    """
+    show = warnings.showwarning
+
+    def fail_if_deprecated(message, category, filename, lineno, *more):
+        if issubclass(category, DEPRECATIONS):
+            pytest.fail(f"{filename}:{lineno}: {category.__name__}: {message}")
+        show(message, category, filename, lineno, *more)
+
+    warnings.showwarning = fail_if_deprecated
+    warnings.filters[:] = [
+        ("always" if action == "error" and category in DEPRECATIONS else action, text, category, *where)
+        for action, text, category, *where in warnings.filters
+    ]
+    for category in DEPRECATIONS:  # Also in a test that ignores all warnings.
+        warnings.filterwarnings("always", category=category, module=r"foldwise\b")
 
 
 @pytest.fixture(autouse=True, scope="session")

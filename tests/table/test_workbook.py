@@ -2,6 +2,7 @@ import struct
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -86,6 +87,21 @@ def test_empty_and_cut_workbooks(tmp_path):
     path.write_bytes(path.read_bytes()[:2000])
     with pytest.raises(InputError, match="damaged"):
         read(path)
+
+
+@pytest.mark.parametrize("name", ["sales.xls", "sales.ods"])
+def test_a_damaged_workbook_is_read_or_refused_with_a_message(tmp_path, name):
+    """Some of these make calamine panic."""
+    whole, random, refusals = (SAVED / name).read_bytes(), np.random.default_rng(0), 0
+    for _ in range(60):
+        damaged = np.frombuffer(whole, np.uint8).copy()
+        damaged[random.integers(len(whole), size=5)] = random.integers(256, size=5)
+        (tmp_path / name).write_bytes(damaged.tobytes())
+        try:
+            read(tmp_path / name)
+        except InputError:
+            refusals += 1
+    assert refusals
 
 
 @pytest.mark.parametrize("name", ["sales.xls", "sales.ods"])

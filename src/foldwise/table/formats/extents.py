@@ -28,14 +28,17 @@ _XLS_DIMENSIONS = re.compile(rb"\x00\x02\x0e\x00(.{12})\x00\x00", re.DOTALL)
 _XLSB_ROW, _XLSB_VALUES = 0, range(2, 12)  # Types of record.
 
 
-def survey(file: IO[bytes]) -> dict[str, list[Merge]]:
-    """Refuses a workbook that memory could not hold. Returns those merges that calamine misses, by sheet."""
+def survey(file: IO[bytes]) -> dict[str, list[Merge]] | None:
+    """Refuses a workbook that memory could not hold.
+
+    Returns an .ods file's merged cells by sheet, which calamine cannot read. None for any other format.
+    """
     start = file.read(len(ZIP))
     if start != ZIP:
         content = file.read(limits.MOST_WORKBOOK_BYTES + 1)
         _check_bytes(len(content))
         _check_extents(list(_xls_extents(content)), len(content))
-        return {}
+        return None
     with zipfile.ZipFile(file) as archive:
         size = sum(part.file_size for part in archive.infolist())
         _check_bytes(size)
@@ -49,7 +52,7 @@ def survey(file: IO[bytes]) -> dict[str, list[Merge]]:
                 elif re.search(r"worksheets/(?!binaryIndex).*\.bin$", name):
                     extents.append(_xlsb_extent(part.read()))
     _check_extents(extents, size)
-    return open_document.merges
+    return open_document.merges if "content.xml" in archive.namelist() else None
 
 
 def _check_bytes(size: int) -> None:

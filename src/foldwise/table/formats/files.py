@@ -24,7 +24,15 @@ MEGABYTE = 1_000_000
 ZIP = b"PK\x03\x04"
 
 _COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
-_UNPACKING_ERRORS = (OSError, EOFError, NotImplementedError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_UNPACKING_ERRORS = (
+    OSError,
+    EOFError,
+    NotImplementedError,
+    UnicodeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 _ENCRYPTED = 0x1  # Among a zip member's flags.
 

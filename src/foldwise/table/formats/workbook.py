@@ -2,6 +2,8 @@
 
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.parsers.expat import ExpatError
@@ -31,21 +33,21 @@ CELLS_AT_A_TIME = 1_000_000
 # A sheet with less than this share of the largest one's cells is taken for a cover or for notes.
 SMALLEST_DATA_SHARE = 0.25
 
+_DAMAGE = (CalamineError, zipfile.BadZipFile, ExpatError, ValueError, OverflowError, LookupError)
+
 
 class Workbook(Sheet):
     """The layout is judged from the cells' text, as in a CSV file. Their values never pass through it."""
 
     def __init__(self, path: Path, options: ReadOptions, notes: Notes) -> None:
-        sheet, merges = _load(path, options, notes)
+        sheet, values, merges = _load(path, options, notes)
         rows_above, columns_left = sheet.start or (0, 0)
         # Without names a cell is known by its place, and in new rows the first column may well be empty.
         self._left = 0 if options.no_header or options.header_optional else columns_left
         margin = [""] * (columns_left - self._left)
         self._rows: list[list[Any]] = [[]] * rows_above
-        self._rows += [margin + row if row.count("") < len(row) else [] for row in sheet.to_python()]
+        self._rows += [margin + row if row.count("") < len(row) else [] for row in values]
         self._is_typed = not options.as_format_1
-        if options.as_format_1:
-            merges = [(first, last) for first, last in sheet.merged_cell_ranges or () if first[1] == last[1]]
         merged = [block for merge in merges if (block := self._block(merge, len(margin) + sheet.width))]
         for rows, columns in merged:  # Filled sideways as well, a title would look like a header.
             self._fill(rows, columns[:1])
@@ -86,21 +88,34 @@ class Workbook(Sheet):
         return cells_of([None if value == "" else value for value in values], texts)
 
 
-def _load(path: Path, options: ReadOptions, notes: Notes) -> tuple[CalamineSheet, list[Merge]]:
-    with open_bytes(path) as file:
-        try:
-            merges = survey(file)
-            file.seek(0)
-            sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), options, notes)
-        except InputError:
+def _load(path: Path, options: ReadOptions, notes: Notes) -> tuple[CalamineSheet, list[list], list[Merge]]:
+    """The chosen sheet, its rows, and its merged cells."""
+    with open_bytes(path) as file, _errors_explained(path):
+        ods_merges = survey(file)
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
+        sheet = _choose_sheet(book, options, notes, load_merged_cells=ods_merges is None)
+        if sheet is None or sheet.start is None:
+            raise InputError("table.empty-file", path=str(path))
+        merges = sheet.merged_cell_ranges if ods_merges is None else ods_merges.get(sheet.name, [])
+        if options.as_format_1:  # It filled only downward, and never in an .ods file.
+            merges = [(first, last) for first, last in merges if first[1] == last[1] and ods_merges is None]
+        return sheet, sheet.to_python(), merges
+
+
+@contextmanager
+def _errors_explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except PasswordError:
+        raise InputError("table.password", path=str(path)) from None
+    except BaseException as error:
+        # A panic of calamine's Rust code is no Exception, and its class cannot be imported.
+        if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
             raise
-        except PasswordError:
-            raise InputError("table.password", path=str(path)) from None
-        except (CalamineError, zipfile.BadZipFile, ExpatError, ValueError) as error:
-            raise InputError("table.bad-workbook", path=str(path), reason=str(error)) from None
-    if sheet is None or sheet.start is None:
-        raise InputError("table.empty-file", path=str(path))
-    return sheet, sheet.merged_cell_ranges or merges.get(sheet.name, [])
+        raise InputError("table.bad-workbook", path=str(path), reason=str(error)) from None
 
 
 def _texts(row: list[Any]) -> list[str]:
@@ -108,16 +123,19 @@ def _texts(row: list[Any]) -> list[str]:
     return [str(value).upper() if isinstance(value, bool) else cell_text(value).strip() for value in row]
 
 
-def _choose_sheet(book: CalamineWorkbook, options: ReadOptions, notes: Notes) -> CalamineSheet | None:
+def _choose_sheet(
+    book: CalamineWorkbook, options: ReadOptions, notes: Notes, load_merged_cells: bool
+) -> CalamineSheet | None:
+    load = partial(book.get_sheet_by_name, load_merged_cells=load_merged_cells)
     listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if options.sheet is not None:
         names, typed = [sheet.name for sheet in listed], str(options.sheet)
         name = typed if typed in names else by_loose_name(names).get(loose(typed))
         if name is None:
             raise InputError("table.no-sheet", name=typed, suggestion=nearest(typed, names), known=names)
-        return book.get_sheet_by_name(name)
+        return load(name)
     visible = [sheet for sheet in listed if sheet.visible == SheetVisibleEnum.Visible] or listed
-    sheets = [sheet for each in visible if (sheet := book.get_sheet_by_name(each.name)).height]
+    sheets = [sheet for each in visible if (sheet := load(each.name)).height]
     if len(sheets) < 2:
         return next(iter(sheets), None)
     candidates = _likely(sheets, options)
