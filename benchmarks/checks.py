@@ -15,15 +15,15 @@ from sklearn.linear_model import Ridge
 
 from benchmarks.check_traps import TRAPS, plain
 from benchmarks.measure import DATA, cpu_time, verdict
+from foldwise.checks import screen
 from foldwise.metrics import Predictions, estimate, get_metric
 from foldwise.metrics.target import decide_target
 from foldwise.models.encoders.encoder import Encoder
-from foldwise.selection.checks import screen
-from foldwise.selection.checks.after_scoring import check_predictions
-from foldwise.selection.data.sealed import seal_and_prepare
-from foldwise.selection.options import Options
-from foldwise.selection.resampling.splits import Splitter
-from foldwise.selection.result import OutOfFold
+from foldwise.search.options import Options
+from foldwise.search.resampling.splits import Splitter
+from foldwise.study.after_scoring import check_predictions
+from foldwise.study.preparation.sealed import seal_and_prepare
+from foldwise.study.result import OutOfFold
 from foldwise.table import read
 
 ALARMS = ("target-leak", "repeated-groups", "id-column")

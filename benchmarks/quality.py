@@ -17,7 +17,7 @@ import foldwise
 from benchmarks.measure import cpu_time, verdict
 from benchmarks.public_tables import LONG, LONG_SET_ASIDE, SMALL, SMALL_SET_ASIDE, TASKS
 from foldwise.models.families.grid import LONG_TABLE, MEDIUM_TABLE
-from foldwise.selection.resampling.schemes import HOLDOUT_FROM
+from foldwise.search.resampling.schemes import HOLDOUT_FROM
 
 
 @dataclass(frozen=True)

@@ -20,4 +20,4 @@ def test_predicting_loads_neither_the_search_nor_the_report(tmp_path):
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert "foldwise.clustering.model" in loaded
     unwanted = {f"foldwise.clustering.{part}" for part in ("search", "judging", "describing")}
-    assert not loaded & {*unwanted, "foldwise.selection", "foldwise.report", "sklearn.cluster"}
+    assert not loaded & {*unwanted, "foldwise.study", "foldwise.report", "sklearn.cluster"}

@@ -9,7 +9,7 @@ from sklearn.metrics import root_mean_squared_error
 
 import foldwise
 from foldwise.api.results.selection import result_of
-from foldwise.selection.use.comparing import compare_studies
+from foldwise.in_use.comparing import compare_studies
 from tests.tables import LOGISTIC, RIDGE, classes, linear
 
 FRAME = linear(200).assign(

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import foldwise
 from foldwise.api.results.selection import result_of
-from foldwise.selection.use.weak_spots import worst_parts
+from foldwise.in_use.weak_spots import worst_parts
 from tests.tables import RIDGE, linear, mixed, noise
 
 

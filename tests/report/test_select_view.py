@@ -8,6 +8,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from foldwise.api.select import select
+from foldwise.checks import Check
 from foldwise.messages import LANGUAGES, say
 from foldwise.metrics import Estimate
 from foldwise.report.document import Callout, Figure
@@ -15,8 +16,7 @@ from foldwise.report.render.html import to_html
 from foldwise.report.render.markdown import to_markdown
 from foldwise.report.render.terminal import to_text
 from foldwise.report.select import select_document
-from foldwise.selection.checks import Check
-from foldwise.selection.result import VALIDATION, SealedScore
+from foldwise.study.result import VALIDATION, SealedScore
 
 
 def table(rows=120):

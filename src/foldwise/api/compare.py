@@ -6,13 +6,13 @@ from typing import Any
 
 from foldwise.api.beside_a_study import BesideAStudy, StudyOrFolder, as_selection, refuse_a_studys_folder
 from foldwise.api.results.selection import KIND, result_of
+from foldwise.in_use.comparing import Comparison, compare_studies
 from foldwise.messages import InputError
 from foldwise.metrics import Estimate
 from foldwise.report.compare import describe_comparison
 from foldwise.report.document import Document
-from foldwise.selection.result import SelectionResult
-from foldwise.selection.use.comparing import Comparison, compare_studies
 from foldwise.store.saved import saved_kind, saved_part
+from foldwise.study.result import SelectionResult
 
 
 class Compared(BesideAStudy):

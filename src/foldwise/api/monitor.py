@@ -5,9 +5,9 @@ from typing import Any
 
 from foldwise.api.beside_a_study import BesideAStudy, StudyOrFolder, as_selection, refuse_a_studys_folder
 from foldwise.api.results.selection import companion_of, model_of, result_of
+from foldwise.in_use.monitoring import Monitoring, monitor_rows
 from foldwise.report.document import Document
 from foldwise.report.monitor import describe_monitoring
-from foldwise.selection.use.monitoring import Monitoring, monitor_rows
 from foldwise.table import Kinds, Missing
 from foldwise.table.conforming import NewRows, as_table
 

@@ -13,21 +13,21 @@ import numpy as np
 from foldwise.api.results.selection import OUT_OF_FOLD, Selection
 from foldwise.api.results.shown import FILES
 from foldwise.api.study_key import study_key
+from foldwise.api.studying import run_study
 from foldwise.engine import sent_once
 from foldwise.messages import Progress, say
 from foldwise.metrics.kinds.decisions import Amounts
 from foldwise.models.families.family import Effort
-from foldwise.selection.context import Context, running
-from foldwise.selection.data.preparing import for_study
-from foldwise.selection.data.sealed import seal_and_prepare
-from foldwise.selection.options import Options
-from foldwise.selection.provenance import Invocation
-from foldwise.selection.sealed_score import with_test
-from foldwise.selection.study import run_study
+from foldwise.search.context import Context, running
+from foldwise.search.options import Options
 from foldwise.store import saved
 from foldwise.store.folder import claim
 from foldwise.store.ledger import count_use, fingerprint_rows
 from foldwise.store.work import Work
+from foldwise.study.preparation.preparing import for_study
+from foldwise.study.preparation.sealed import seal_and_prepare
+from foldwise.study.provenance import Invocation
+from foldwise.study.sealed_score import with_test
 from foldwise.table import Data, Kinds, Missing, read
 
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from foldwise.metrics import Predictions
 from foldwise.metrics.kinds.decisions import AtLeast, Cost
-from foldwise.selection.data.dataset import Dataset
-from foldwise.selection.options import Options
+from foldwise.search.dataset import Dataset
+from foldwise.search.options import Options
 from foldwise.store.ledger import fingerprint_rows
 
 

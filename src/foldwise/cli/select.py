@@ -49,8 +49,8 @@ def select_and_show(file: str, folder: str | Path, *, as_json: bool, lang: str, 
     started = time.monotonic()
     from foldwise.api.select import run_selection
     from foldwise.cli.show import show
-    from foldwise.selection.context import running
-    from foldwise.selection.options import Options
+    from foldwise.search.context import running
+    from foldwise.search.options import Options
 
     reading = {name: flags.pop(name, None) for name in ("sheet", "encoding", "no_header", "kinds", "missing")}
     jobs, scheduler = flags.pop("jobs", None), flags.pop("scheduler", None)

@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from foldwise.checks import find_identifiers
 from foldwise.clustering.judging.labels import Labels, labels_from_column, labels_from_file
 from foldwise.clustering.judging.task import TaskTarget, read_task_target
 from foldwise.messages import InputError, Message, say
-from foldwise.selection.checks import find_identifiers
 from foldwise.table import ColumnType, Data, Schema, Table, conform, read
 
 MOST_K = 100

@@ -2,6 +2,7 @@
 
 import math
 
+from foldwise.in_use.comparing import Comparison
 from foldwise.messages import Message, say
 from foldwise.metrics import Estimate, metric_label
 from foldwise.report import charts, theme
@@ -23,7 +24,6 @@ from foldwise.report.document import (
     Tone,
 )
 from foldwise.report.render.wording import rounded_alike, span
-from foldwise.selection.use.comparing import Comparison
 
 _TONES: dict[str, Tone] = {"better": "good", "worse": "warn", "unclear": "plain"}
 

@@ -5,6 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from foldwise.in_use.drift import Drift
+from foldwise.in_use.monitoring import Monitoring
+from foldwise.in_use.phrases import drift_change, drift_message, shown
+from foldwise.in_use.promises import Promise
 from foldwise.in_use.summaries import Histogram, LevelCounts, WordCounts
 from foldwise.messages import Message, say
 from foldwise.report import charts, theme
@@ -28,10 +31,7 @@ from foldwise.report.document import (
 )
 from foldwise.report.doubts import with_doubts
 from foldwise.report.render.wording import rounded_alike, span
-from foldwise.selection.use.findings import LEVEL
-from foldwise.selection.use.monitoring import Monitoring
-from foldwise.selection.use.phrases import drift_change, drift_message, shown
-from foldwise.selection.use.promises import Promise
+from foldwise.study.findings import LEVEL
 from foldwise.table import decisions
 
 MOST_CALLOUTS, MOST_CHARTS, MOST_BARS = 3, 6, 6

@@ -32,7 +32,7 @@ from foldwise.table.conforming import NewRows
 
 if TYPE_CHECKING:
     from foldwise.report.document import Document
-    from foldwise.selection.result import SelectionResult
+    from foldwise.study.result import SelectionResult
 
 KIND = "select"
 OUT_OF_FOLD = "oof.csv"
@@ -188,7 +188,7 @@ class Selection(Shown):
         return select_document(self._result)
 
     def _files(self, lang: str) -> dict[str, Any]:
-        from foldwise.selection.result import Study
+        from foldwise.in_use.stored_study import Study
 
         out_of_fold = out_of_fold_frame(self._result.out_of_fold, self._written_classes())
         study = Study(self._result, packed(self._model), self._companion)
@@ -237,6 +237,6 @@ def open_selection(folder: str | os.PathLike[str], *, trust: bool, lang: str | N
 
 
 def _read_result(saved: Saved[_ModelAlone]) -> "SelectionResult":
-    from foldwise.selection.result import SelectionResult
+    from foldwise.study.result import SelectionResult
 
     return saved.part("result", SelectionResult)

@@ -16,7 +16,7 @@ from foldwise.metrics.scoring import ScoreResult, StudyVerdict
 from foldwise.table import Data, Table
 
 if TYPE_CHECKING:
-    from foldwise.selection.result import SelectionResult
+    from foldwise.study.result import SelectionResult
 
 
 def its_study(data: Data, table: Table, truth: str) -> "SelectionResult | None":
@@ -69,8 +69,8 @@ def _is_judged_alike(study: "SelectionResult", metric: Metric) -> bool:
 
 
 def _study_beside(path: Path) -> "SelectionResult | None":
-    from foldwise.selection.result import SelectionResult
     from foldwise.store.saved import saved_kind, saved_part
+    from foldwise.study.result import SelectionResult
 
     try:
         is_select = saved_kind(path.parent) == "select"

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
+from foldwise.checks import find_copies
 from foldwise.clustering.model import ClusterModel
 from foldwise.clustering.result import TaskResult, TaskScore
 from foldwise.clustering.sampling import sample_rows
@@ -21,8 +22,7 @@ from foldwise.messages import InputError, Progress, say
 from foldwise.metrics import Estimate, Predictions, difference, estimate
 from foldwise.metrics.target import Target, decide_target
 from foldwise.models.encoders.encoder import Encoder
-from foldwise.selection.checks import find_copies
-from foldwise.selection.resampling.splits import Splitter
+from foldwise.search.resampling.splits import Splitter
 from foldwise.table import Schema, Table
 
 FOLDS = 5

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from foldwise.checks import find_copies
 from foldwise.clustering.sampling import sample_rows
 from foldwise.clustering.search.evidence import Evidence, TableEvidence, TextEvidence
 from foldwise.clustering.space.fit_table import fit_table_space
@@ -13,7 +14,6 @@ from foldwise.clustering.space.table import TableSpace
 from foldwise.clustering.space.text import TextSpace
 from foldwise.messages import InputError, Message, say
 from foldwise.models.encoders.terms import TermWeights, terms_of
-from foldwise.selection.checks import find_copies
 
 # The search's work grows with the square of these.
 SEARCH_ROWS = 2000

@@ -3,7 +3,7 @@
 from foldwise.messages import Message, say
 from foldwise.report.document import Document, Section
 from foldwise.report.select import answer, candidates, evidence, fit, methods, use
-from foldwise.selection.result import SelectionResult
+from foldwise.study.result import SelectionResult
 
 
 def select_document(result: SelectionResult) -> Document:

@@ -10,7 +10,7 @@ from foldwise.report.select.candidates import ranking, without_rounding_error
 from foldwise.report.select.fit import verdict_callout
 from foldwise.report.select.headline import decision_callouts, headline, positive_label
 from foldwise.report.select.settings import make_up_briefly
-from foldwise.selection.result import SelectionResult
+from foldwise.study.result import SelectionResult
 from foldwise.table import decisions
 
 # The scores that the summary lists beside the counts of two classes.

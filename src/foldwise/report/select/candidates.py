@@ -9,7 +9,7 @@ from foldwise.messages import Message, say
 from foldwise.report import charts, theme
 from foldwise.report.document import Badge, Block, Bullets, Cell, Figure, Folded, Paragraph, Table, Text
 from foldwise.report.select.settings import of_candidate, settings, share
-from foldwise.selection.result import Ranked, SelectionResult
+from foldwise.study.result import Ranked, SelectionResult
 
 ROUNDING_SHARE = 1e-6
 # Why a model is missing from the table.

@@ -4,14 +4,14 @@ from dataclasses import astuple
 
 import numpy as np
 
+from foldwise.checks import Check
 from foldwise.messages import say
 from foldwise.metrics import Predictions
 from foldwise.report import charts, theme
 from foldwise.report.document import Badge, Block, Cell, Figure, Paragraph, Table, Text, Tile, Tiles, Tone
 from foldwise.report.predictions import metrics_table, prediction_blocks
 from foldwise.report.render.wording import span
-from foldwise.selection.checks import Check
-from foldwise.selection.result import Mistake, SelectionResult
+from foldwise.study.result import Mistake, SelectionResult
 
 MOST_COLUMNS_SHOWN = 12
 # A column that matters less than this share of the first is not named as one that the model relies on.

@@ -9,7 +9,7 @@ from foldwise.messages import Message, format_number, say
 from foldwise.report import charts, theme
 from foldwise.report.charts import Mark, Series
 from foldwise.report.document import Block, Bullets, Callout, Chart, Figure, Heading, Table
-from foldwise.selection.result import CoefficientPath, ScoreCurve, SelectionResult
+from foldwise.study.result import CoefficientPath, ScoreCurve, SelectionResult
 
 # A setting whose values span more than this factor is drawn on a logarithmic axis.
 WIDEST_LINEAR_RANGE = 30

@@ -9,7 +9,7 @@ from foldwise.metrics import Estimate, formulas
 from foldwise.metrics.kinds.decisions import miss_and_alarm
 from foldwise.metrics.threshold import NEVER, break_even
 from foldwise.report.document import Callout
-from foldwise.selection.result import SelectionResult
+from foldwise.study.result import SelectionResult
 
 
 def headline(result: SelectionResult) -> Message:

@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from foldwise.checks import Check
 from foldwise.messages import Message, say
 from foldwise.metrics import metric_label
 from foldwise.metrics.kinds.decisions import miss_and_alarm
@@ -26,8 +27,7 @@ from foldwise.report.document import (
 from foldwise.report.render.wording import span
 from foldwise.report.select.headline import positive_label
 from foldwise.report.select.settings import make_up
-from foldwise.selection.checks import Check
-from foldwise.selection.result import TEST, TRAINING, UNUSED, VALIDATION, SelectionResult, Splitting
+from foldwise.study.result import TEST, TRAINING, UNUSED, VALIDATION, SelectionResult, Splitting
 from foldwise.table import doubts
 
 MOST_NAMED = 20

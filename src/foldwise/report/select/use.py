@@ -6,8 +6,8 @@ from foldwise.messages import Message, say
 from foldwise.report import charts
 from foldwise.report.document import Block, Cell, Figure, Heading, Paragraph, Table, Text
 from foldwise.report.render.wording import span
-from foldwise.selection.result import SelectionResult
-from foldwise.selection.use.findings import LEVEL, Effect, LinearTerms, Words
+from foldwise.study.findings import LEVEL, Effect, LinearTerms, Words
+from foldwise.study.result import SelectionResult
 
 
 def ranges(result: SelectionResult) -> list[Block]:

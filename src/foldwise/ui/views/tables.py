@@ -12,8 +12,8 @@ from foldwise.metrics.metric import CLASSIFICATION_NAMES, REGRESSION_NAMES
 from foldwise.metrics.target import Target, decide_target
 from foldwise.report.document import Bullets
 from foldwise.report.inspect import column_values
-from foldwise.selection.data.preparing import for_study
-from foldwise.selection.options import Options
+from foldwise.search.options import Options
+from foldwise.study.preparation.preparing import for_study
 from foldwise.table import Table, decisions, doubts, read
 from foldwise.table.summary import ColumnSummary, Summary, summarise
 from foldwise.table.values.overrules import KINDS

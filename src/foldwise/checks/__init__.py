@@ -1,0 +1,9 @@
+"""What could make a score untrue: copies, identifiers, leaks, groups, time order, a worn test set."""
+
+from foldwise.checks.check import Check
+from foldwise.checks.columns.identifiers import find_identifiers
+from foldwise.checks.rows.copies import find_copies
+from foldwise.checks.screening import Screening, screen
+from foldwise.checks.test_rows import check_reuse, check_test
+
+__all__ = ["Check", "Screening", "check_reuse", "check_test", "find_copies", "find_identifiers", "screen"]

@@ -1,0 +1,180 @@
+"""Columns that give the target away."""
+
+from shlex import quote
+
+import numpy as np
+import pandas as pd
+
+from foldwise.checks import probe
+from foldwise.checks.cells import as_codes, as_numbers, first_of_each, is_number, some_rows
+from foldwise.checks.check import Check, passed, skipped, warned
+from foldwise.checks.columns.formulas import find_formula
+from foldwise.checks.names import MOMENT
+from foldwise.checks.probe import Rows
+from foldwise.checks.rows.time_order import MOST_TURNS_IF_SORTED
+from foldwise.messages import Message, say
+
+CODE = "target-leak"
+LEAST_ROWS = 20
+MOST_ROWS = 3000
+MOST_CELLS = 2_000_000
+LEAST_SAMPLE = 300
+# How unlike the targets of rows that are neighbours in a column may be, as a share of that of any two rows.
+# In a small table a strong, honest measurement can come near 0.1.
+MOST_UNLIKE_CLASSES = 0.05
+MOST_UNLIKE_CLASSES_IF_SURE = 0.11
+UNLIKE_PAIRS_TO_BE_SURE = 200
+MOST_UNLIKE_NUMBERS = 0.01
+MOST_UNLIKE_IF_EXACT = 0.0005
+LEAST_SKILL = 0.05  # Of the other columns, as R².
+SAME_ORDER = 0.99  # A correlation of ranks.
+FALSE_ALARMS = 0.001
+MOST_BANDS = 20
+LEAST_ROWS_A_BAND = 10
+WIDEST_GAP = 0.2  # Between two bands, over a band's width. Cutting a scale leaves none; a large effect does.
+
+
+def check_leaks(rows: Rows, groups: np.ndarray | None, numbers: np.ndarray | None) -> Check:
+    """`numbers` is the target as numbers, where it has them, though it may be studied as classes."""
+    if len(rows) < LEAST_ROWS:
+        return skipped(CODE, say("checks.too-few-to-tell", least=LEAST_ROWS))
+    sample = _sample(rows)
+    examined = rows.take(sample)
+    alone = [name for name in _leaking_alone(examined) if not _only_tells_time(rows, name)]
+    alone = [name for name in alone if not _only_shares_a_trend(rows, name)]
+    if groups is not None:
+        alone = [name for name in alone if not _only_marks_groups(rows, name, groups)]
+    together = (
+        [] if numbers is None else _leaking_together(examined.features.drop(columns=alone), numbers[sample])
+    )
+    if all(_only_tells_time(rows, name) for name in together):
+        together = []
+    findings: list[Message] = []
+    if alone:
+        findings.append(say("checks.leak-alone", columns=alone))
+    if together:
+        findings.append(say("checks.leak-together", columns=together))
+    if not findings:
+        return passed(CODE, say("checks.no-leak"))
+    if alone and rows.features.shape[1] == 1:  # It was chosen as the predictor, and cannot be dropped.
+        return warned(CODE, "look", say("checks.leak-only", columns=alone), alone)
+    leaking, examined = alone + together, examined.take(np.arange(min(len(examined), probe.PROBE_ROWS)))
+    effect = probe.compare(examined, probe.predict(examined), probe.predict(examined.without(leaking)))
+    typed = quote(",".join(leaking))
+    # A fare follows the length of a trip. A leak would be exact, or outdo columns that do tell something.
+    if not together and effect.strict < LEAST_SKILL and _follow_with_noise(rows.take(sample), alone):
+        return warned(CODE, "look", say("checks.leak-or-cause", columns=alone, typed=typed), alone)
+    message = say("checks.leak", findings=findings, columns=leaking, typed=typed, **effect.shown())
+    return warned(CODE, "flatters", message, leaking)
+
+
+def _follow_with_noise(rows: Rows, names: list[str]) -> bool:
+    """Whether these columns and the target are all quantities, and none has quite the target's order."""
+    if rows.n_classes or not all(is_number(rows.features[name]) for name in names):
+        return False
+    ranks = pd.Series(rows.truth).rank().to_numpy()
+    limit = 1 + MOST_UNLIKE_IF_EXACT * 2 * float(ranks.var())  # In perfect order, ranks still step by 1.
+    by_target = np.argsort(rows.truth)
+    return not any(
+        _unlikeness(values, True, ranks, 0) <= limit or _is_banding(values[by_target], rows.truth[by_target])
+        for values in (as_numbers(rows.features[name]) for name in names)
+    )
+
+
+def _sample(rows: Rows) -> np.ndarray:
+    """In random order, so that rows which tie in a column are not sorted by anything else."""
+    most = min(MOST_ROWS, max(MOST_CELLS // max(rows.features.shape[1], 1), LEAST_SAMPLE))
+    if not rows.n_classes or len(rows) <= most:
+        return some_rows(len(rows), most, rows.rng())
+    # A rare class keeps its rows, or a sample might hold too few to show anything.
+    shuffled = rows.rng().permutation(len(rows))
+    place = pd.Series(shuffled).groupby(rows.truth[shuffled]).cumcount().to_numpy()
+    return shuffled[(place < LEAST_SAMPLE // rows.n_classes) | (np.arange(len(rows)) < most)]
+
+
+def _leaking_alone(rows: Rows) -> list[str]:
+    shares = np.bincount(as_codes(rows.truth)) / len(rows)
+    information = -len(rows) * float(shares @ np.log(shares))
+    if information < np.log(len(rows) ** 2 * max(rows.features.shape[1], 1) / FALSE_ALARMS):
+        return []  # So few rows stand out that some column may single them out by luck.
+    target = rows.truth if rows.n_classes else pd.Series(rows.truth).rank().to_numpy()
+    spread = 1 - float(shares @ shares) if rows.n_classes else 2 * float(target.var())
+    for_classes = (
+        MOST_UNLIKE_CLASSES_IF_SURE if spread * len(rows) >= UNLIKE_PAIRS_TO_BE_SURE else MOST_UNLIKE_CLASSES
+    )
+    limit = spread * (for_classes if rows.n_classes else MOST_UNLIKE_NUMBERS)
+    by_target = np.argsort(rows.truth)
+    numbers = rows.features.select_dtypes("number")
+    labels = rows.features.select_dtypes(exclude=["number", "datetime"])
+    columns = dict(zip(numbers.columns, numbers.to_numpy(dtype=np.float64).T, strict=True))
+    columns |= {name: as_numbers(column) for name, column in labels.items()}
+    found = []
+    for name in rows.features.columns.intersection(list(columns), sort=False):
+        values = np.where(np.isnan(columns[name]), -np.inf, columns[name])
+        if _unlikeness(values, name not in labels, target, rows.n_classes) <= limit or (
+            not rows.n_classes and _is_banding(values[by_target], rows.truth[by_target])
+        ):
+            found.append(name)
+    return found
+
+
+def _unlikeness(values: np.ndarray, has_order: bool, target: np.ndarray, n_classes: int) -> float:
+    """How much the target differs between rows that are next to each other once sorted by the column."""
+    order = np.argsort(values, kind="stable")
+    steps = np.diff(target[order])
+    if not has_order:
+        steps = steps[values[order][1:] == values[order][:-1]]
+        if len(steps) < len(values) / 2:
+            return np.inf
+    if not n_classes:
+        return float(np.mean(np.square(steps)))
+    borders = len(np.unique(target)) - 1 if has_order else 0  # The best of columns has these.
+    return (np.count_nonzero(steps) - borders) / len(steps)
+
+
+def _is_banding(values: np.ndarray, truth: np.ndarray) -> bool:
+    """Whether the column is the target cut into bands. Both are sorted by the target."""
+    borders = np.flatnonzero(values[1:] != values[:-1])
+    bands = len(borders) + 1
+    if not 2 <= bands <= min(MOST_BANDS, len(values) / LEAST_ROWS_A_BAND) or bands != len(np.unique(values)):
+        return False
+    firsts, lasts = np.append(0, borders + 1), np.append(borders, len(values) - 1)
+    if np.sort(lasts - firsts)[-2] < LEAST_ROWS_A_BAND:
+        return False
+    gaps = truth[borders + 1] - truth[borders]
+    return bool(gaps.min() > 0 and np.median(gaps) <= WIDEST_GAP * np.median(truth[lasts] - truth[firsts]))
+
+
+def _only_tells_time(rows: Rows, name: str) -> bool:
+    """Whether a column is the year, or only grows down the table while the target wanders up and down."""
+    if MOMENT.is_all_of(name):  # That is always known in advance.
+        return True
+    if rows.n_classes or not is_number(rows.features[name]):
+        return False
+    sides = {"column": as_numbers(rows.features[name]), "row": np.arange(len(rows)), "truth": rows.truth}
+    likeness = pd.DataFrame(sides).rank().corr()["column"].abs()
+    return bool(likeness["row"] >= SAME_ORDER > likeness["truth"])
+
+
+def _only_shares_a_trend(rows: Rows, name: str) -> bool:
+    """Whether the row before tells the target as well as the column does, and not because it is sorted."""
+    if rows.n_classes or not is_number(rows.features[name]):
+        return False
+    ranks = pd.Series(rows.truth).rank().to_numpy()
+    steps = np.diff(ranks)
+    is_sorted = min(np.mean(steps > 0), np.mean(steps < 0)) < MOST_TURNS_IF_SORTED
+    return not is_sorted and np.mean(steps**2) <= _unlikeness(as_numbers(rows.features[name]), True, ranks, 0)
+
+
+def _only_marks_groups(rows: Rows, name: str, groups: np.ndarray) -> bool:
+    """Whether a column seems to leak only because a group's rows share both it and their target."""
+    first = first_of_each(groups)
+    if len(np.unique(groups * len(rows) + as_codes(rows.features[name]))) > len(first):
+        return False
+    one_each = Rows(rows.features[[name]], rows.truth, rows.n_classes, rows.seed)
+    return not _leaking_alone(one_each.take(rows.rng().permutation(first)))
+
+
+def _leaking_together(features: pd.DataFrame, target: np.ndarray) -> list[str]:
+    numbers = features.select_dtypes("number")
+    return [numbers.columns[at] for at in find_formula(numbers.to_numpy(dtype=np.float64), target)]

@@ -1,0 +1,56 @@
+"""Makes what is stored beside the delivered model, and finds what the report says of its use."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from foldwise.in_use.companion import Companion, typical_prediction
+from foldwise.in_use.effects import effect_curves, leading_words, linear_terms
+from foldwise.in_use.setting_ranges import set_ranges
+from foldwise.in_use.summaries import summarise
+from foldwise.in_use.typical_rows import typical_rows
+from foldwise.in_use.weak_spots import weak_spots
+from foldwise.metrics import get_metric
+from foldwise.metrics.uncertainty.refitting import Refits
+from foldwise.models.families.supplied import SuppliedFailed
+from foldwise.search.dataset import Dataset
+from foldwise.search.search import Search
+from foldwise.study.delivery import Delivery
+from foldwise.study.findings import UseFindings
+from foldwise.study.result import OutOfFold
+from foldwise.table.stored_rows import StoredRows
+
+MOST_COLUMNS_WATCHED = 300
+NEGLIGIBLE = 0.01  # A column that matters less than this share of the first gets no curve.
+
+
+def gather_for_use(
+    search: Search, out_of_fold: OutOfFold, delivery: Delivery, refits: Refits | None, *, has_time: bool
+) -> tuple[Companion, UseFindings]:
+    """`out_of_fold.rows` are positions in the dataset. Without `has_time`, the model is not run again."""
+    data, model, importances = search.cache.data, delivery.model, delivery.importances
+    leading = list(dict.fromkeys([*(one.column for one in importances), *data.features.columns]))
+    ranges, coverage = set_ranges(data, out_of_fold, leading, _gain(data, refits))
+    typical = typical_rows(data.features, data.schema, data.y, leading)
+    watched = [name for name in leading if name != data.roles.time][:MOST_COLUMNS_WATCHED]
+    summaries = tuple(summarise(data.features[name], data.schema[name].kind, data.groups) for name in watched)
+    usual = typical_prediction(out_of_fold.predicted, data.target.n_classes)
+    companion = Companion(ranges, StoredRows.of(typical), summaries, usual, data.roles.time)
+
+    findings = UseFindings(coverage, weak_spots(data, out_of_fold, leading))
+    if not has_time or all(member.recipe.family.is_constant for member in model.members):
+        return companion, findings
+    least = max((NEGLIGIBLE * one.worsening for one in importances), default=0.0)
+    used = [one.column for one in importances if one.worsening > max(least, one.standard_error)]
+    linear, words = linear_terms(search, model, typical, leading), leading_words(data, model, used)
+    findings = replace(findings, linear=linear, words=words)
+    with suppress(SuppliedFailed):  # Made-up rows may be ones that the user's estimator rightly refuses.
+        findings = replace(findings, effects=effect_curves(data, model, typical, used))
+    return companion, findings
+
+
+def _gain(data: Dataset, refits: Refits | None) -> float:
+    """Forward in time, more rows may not help with the rows to come."""
+    if refits is None or data.target.classes or data.times is not None:
+        return 0.0
+    allowance = refits.allowance(get_metric("mae", 0))
+    return 0.0 if allowance is None else allowance.gain

@@ -1,0 +1,116 @@
+"""New rows against the training table and, where they have the target, against the study's estimate."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from foldwise.in_use.companion import Companion, typical_prediction
+from foldwise.in_use.drift import Drift, find_drift
+from foldwise.in_use.phrases import drift_message
+from foldwise.in_use.promises import Promise, Scored, role_columns, score_rows
+from foldwise.messages import InputError, Message, say
+from foldwise.metrics import json_number
+from foldwise.models.model import Model
+from foldwise.study.result import SelectionResult
+from foldwise.table import Data, Table, conform, doubts
+from foldwise.table.notes import without_columns
+from foldwise.table.values.doubts import doubt_new_codes
+
+FEW_ROWS = 100
+# These say what became of the predictions, which the target and the like have no part in.
+NOTES_ON_FEATURES = ("table.far-values", "table.mostly-blank", "table.mostly-unseen", "table.unseen-labels")
+COLUMNS_LACKING = ("table.lacks-columns", "table.lacks-header", "table.wrong-width")
+
+
+@dataclass(frozen=True)
+class Monitoring:
+    table: str
+    rows: int
+    model: Model
+    companion: Companion
+    drifted: tuple[Drift, ...]
+    predictions: tuple[float, ...]  # As `Companion.usual_predictions`.
+    promises: tuple[Promise, ...]
+    covered: float | None
+    notes: tuple[Message, ...]
+
+    @property
+    def holds(self) -> bool | None:
+        sides = [promise.side for promise in self.promises]
+        if -1 in sides:
+            return False
+        return True if sides and None not in sides else None
+
+    def to_dict(self, lang: str | None = None) -> dict[str, Any]:
+        drifted = [
+            {
+                "column": drift.summary.column,
+                "message": drift_message(drift, self.model).text(lang),
+                "harm": json_number(drift.harm),
+            }
+            for drift in self.drifted
+        ]
+        main = self.promises[0] if self.promises else None
+        return {
+            "rows": self.rows,
+            "drifted": drifted,
+            "metric": main and main.metric.name,
+            "estimate": main and main.found.to_dict(),
+            "promised": main and main.promised.to_dict(),
+            "holds": self.holds,
+            "covered": self.covered,
+            "notes": [note.to_dict(lang) for note in self.notes],
+            "doubts": [doubt.to_dict(lang) for doubt in doubts(self.notes)],
+        }
+
+
+def monitor_rows(
+    model: Model, companion: Companion, study: SelectionResult | None, data: Data, reading: dict[str, Any]
+) -> Monitoring:
+    """Without the `study`, as for a model that was saved alone, only the columns are compared."""
+    table = conform(data, model.schema, **reading) if study is None else _read(model, study, data, reading)
+    features = table.frame[model.schema.names]
+    outputs = model.outputs(features)
+    scored = Scored((say("monitor.model-alone"),))
+    if study is not None:
+        scored = score_rows(model, companion.ranges, study, table, outputs)
+    others = [name for name in table.schema.names if name not in model.schema]
+    on_reading = without_columns(table.notes, others, NOTES_ON_FEATURES)
+    codes = doubt_new_codes(table.frame, table.schema)
+    return Monitoring(
+        table=table.name,
+        rows=len(features),
+        model=model,
+        companion=companion,
+        drifted=tuple(find_drift(model, companion.summaries, companion.typical.frame(), features)),
+        predictions=typical_prediction(model.decision.predicted(outputs), len(model.classes)),
+        promises=scored.promises,
+        covered=scored.covered,
+        notes=(*on_reading, *codes, *scored.notes, *_limits(model, companion, len(features))),
+    )
+
+
+def _read(model: Model, study: SelectionResult, data: Data, reading: dict[str, Any]) -> Table:
+    """The model's columns, and whichever the rows have of the target, the weight, the group and the time."""
+    wanted = [name for name in role_columns(study) if name not in model.schema]
+    while wanted:
+        columns = (*model.schema.columns, *(study.schema[name] for name in wanted))
+        try:
+            return conform(data, replace(model.schema, columns=columns), **reading)
+        except InputError as error:
+            if error.message.code not in COLUMNS_LACKING:
+                raise
+            lacking = set(error.message.values.get("columns", ())) & set(wanted) or wanted
+            wanted = [name for name in wanted if name not in lacking]
+    return conform(data, model.schema, **reading)
+
+
+def _limits(model: Model, companion: Companion, rows: int) -> list[Message]:
+    """What could not be seen."""
+    notes, watched = [], len(companion.summaries)
+    if has_time := companion.time in model.schema.names:
+        notes.append(say("monitor.time-unwatched", column=companion.time))
+    if unwatched := len(model.schema.names) - watched - has_time:
+        notes.append(say("monitor.unwatched", watched=watched, others=unwatched))
+    if rows < FEW_ROWS:
+        notes.append(say("monitor.few-rows", rows=rows))
+    return notes

@@ -1,0 +1,176 @@
+"""The parts of the table, each a level or a range of one column, where the held-out error is clearly worse.
+
+A part's excess loss is compared with what as many rows drawn at random would show. Its tail is taken from a
+gamma law with the same skew, since losses are far from normal. The chance of a false alarm is divided among
+all the parts. Once a part is named its rows are set aside, so that another column cannot name them again.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import gammaincc
+
+from foldwise import metrics
+from foldwise.in_use.phrases import shown
+from foldwise.in_use.summaries import as_numbers
+from foldwise.messages import Message, say
+from foldwise.metrics.kinds.losses import MeanLoss
+from foldwise.metrics.target import Target
+from foldwise.search.dataset import Dataset
+from foldwise.study.findings import WeakSpot, WeakSpots
+from foldwise.study.result import OutOfFold
+
+FALSE_ALARMS = 0.03
+MOST_SPOTS, MOST_COLUMNS, MOST_LEVELS, MOST_ROWS = 5, 60, 30, 20_000
+LEAST_ROWS, LARGEST_SHARE = 20, 0.6
+LEAST_RATIO = 1.4  # Of a part's mean loss to the other rows'.
+CAPPED_SHARE = 0.02  # The largest losses count as equal, so that a few wild rows do not make a weak spot.
+LEAST_SKEW = 0.01
+TAILS = (0.1, 0.2, 0.35, 0.5)
+FIFTHS = (0.2, 0.4, 0.6, 0.8)
+
+
+@dataclass(frozen=True)
+class _Part:
+    column: str
+    where: Message
+    rows: np.ndarray
+
+
+def weak_spots(data: Dataset, found: OutOfFold, leading: Sequence[str]) -> WeakSpots:
+    """`found.rows` are positions in the dataset."""
+    target, metric = data.target, _row_metric(data.target)
+    rows = np.sort(np.random.default_rng(0).permutation(np.unique(found.rows))[:MOST_ROWS])
+    is_used = np.isin(found.rows, rows)
+    places = rows.searchsorted(found.rows[is_used])
+    every = metrics.Predictions(found.truth, found.predicted, found.proba, target.n_classes, target.positive)
+    by_entry = metric.losses(every) if isinstance(metric, MeanLoss) else found.truth != found.predicted
+    losses = np.bincount(places, by_entry[is_used]) / np.bincount(places)
+    names = [name for name in leading if data.schema[name].kind != "text"][:MOST_COLUMNS]
+    parts = [part for name in names for part in _parts(name, data.features[name].take(rows))]
+    if not parts or not np.isfinite(losses).all():
+        return WeakSpots(metric.label, 0, ())
+    weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
+
+    def spot(part: _Part) -> WeakSpot:
+        is_inside = np.isin(found.rows, rows[part.rows])
+        inside, outside = (
+            found.as_predictions(target.n_classes, target.positive, chosen)
+            for chosen in (is_inside, is_used & ~is_inside)
+        )
+        estimate = metrics.estimate(metric, inside)
+        return WeakSpot(part.column, part.where, len(part.rows), metric.name, estimate, metric.score(outside))
+
+    worst = worst_parts([part.rows for part in parts], losses, weights, _clusters(data, rows))
+    return WeakSpots(metric.label, len(parts), tuple(spot(parts[place]) for place in worst))
+
+
+def _row_metric(target: Target) -> metrics.Metric:
+    """A part's F1, AUC or R² also falls where its targets are alike, so those give way to a plain error."""
+    metric = target.metric
+    if isinstance(metric, MeanLoss) and not metric.higher_is_better:
+        return metric
+    plain = "rmse" if not target.classes else "log_loss" if metric.needs_proba else "accuracy"
+    return metrics.get_metric(plain, target.n_classes)
+
+
+def _clusters(data: Dataset, rows: np.ndarray) -> list[np.ndarray]:
+    """Each way in which rows depend on each other: by group, and by stretch of time."""
+    ways = [] if data.groups is None else [data.groups[rows]]
+    if data.times is not None:
+        times = data.times[rows]
+        ways.append(np.sort(times).searchsorted(times) // math.isqrt(len(rows)))
+    return ways
+
+
+def _parts(name: str, cells: pd.Series) -> Iterator[_Part]:
+    seen = set()
+    for where, is_inside in _conditions(cells):
+        key = np.packbits(is_inside).tobytes()
+        if LEAST_ROWS <= is_inside.sum() <= LARGEST_SHARE * len(cells) and key not in seen:
+            seen.add(key)
+            yield _Part(name, where, np.flatnonzero(is_inside))
+
+
+def _conditions(cells: pd.Series) -> Iterator[tuple[Message, np.ndarray]]:
+    yield say("use.where-blank"), cells.isna().to_numpy()
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        codes = cells.array.codes
+        for code in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:MOST_LEVELS]:
+            yield say("use.where-level", level=str(cells.cat.categories[code])), codes == code
+        return
+    values, is_date = as_numbers(cells), cells.dtype.kind == "M"
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if not len(distinct):
+        return
+
+    def at(shares: Sequence[float]) -> np.ndarray:
+        return distinct[np.cumsum(counts).searchsorted(np.multiply(shares, counts.sum()))]
+
+    for value in distinct[counts >= TAILS[0] * len(values)]:
+        yield say("use.where-equal", value=shown(value, is_date)), values == value
+    for low, high in zip(at(TAILS), at(1 - np.array(TAILS)), strict=True):
+        yield say("use.where-up-to", value=shown(low, is_date)), values <= low
+        yield say("use.where-from", value=shown(high, is_date)), values >= high
+    for low, high in combinations(np.unique(at(FIFTHS)), 2):
+        where = say("use.where-between", low=shown(low, is_date), high=shown(high, is_date))
+        yield where, (low <= values) & (values <= high)
+
+
+def worst_parts(
+    parts: Sequence[np.ndarray], losses: np.ndarray, weights: np.ndarray, clusters: Sequence[np.ndarray] = ()
+) -> list[int]:
+    """Which of the parts, each given as its rows, are clearly worse. The clearest comes first."""
+    losses = losses - min(losses.min(), 0.0)
+    losses = np.minimum(losses, np.quantile(losses, 1 - CAPPED_SHARE) or np.inf) / (losses.mean() or 1.0)
+    ends = np.cumsum([0, *map(len, parts)])
+    members = sparse.csr_array((np.ones(ends[-1]), np.concatenate(parts), ends), (len(parts), len(losses)))
+    weights, level = weights / weights.mean(), FALSE_ALARMS / len(parts)
+    chances = _chances(members, losses, weights, clusters)
+    is_worse, worst = chances < level, list[int]()
+    while is_worse.any() and len(worst) < MOST_SPOTS:
+        worst.append(int(np.flatnonzero(is_worse)[chances[is_worse].argmin()]))
+        weights[parts[worst[-1]]] = 0.0
+        chances = _chances(members, losses, weights, clusters)
+        is_worse &= chances < level
+    return worst
+
+
+def _chances(
+    members: sparse.csr_array, losses: np.ndarray, weights: np.ndarray, clusters: Sequence[np.ndarray]
+) -> np.ndarray:
+    """For each part, that of so large an excess if the loss had nothing to do with it; 1 if it is small."""
+    total, inside = weights.sum(), members @ weights
+    with np.errstate(all="ignore"):
+        shares, centred = inside / total, losses - weights @ losses / total
+        within = members @ (weights * losses)
+        ratios = (within / inside) / ((weights @ losses - within) / (total - inside))
+
+        def moment(power: int) -> np.ndarray:
+            """Of the excess, Σ weight · (is inside − share) · loss."""
+            powers = weights**power
+            own = members @ powers
+            of_design = own * (1 - shares) ** power + (powers.sum() - own) * (-shares) ** power
+            # A few heavy rows would give a noisy moment, so the plain one is a floor.
+            return of_design * max(powers @ centred**power / powers.sum(), np.mean(centred**power))
+
+        variances, skews = moment(2), np.maximum(moment(3) / moment(2) ** 1.5, LEAST_SKEW)
+        for cluster in clusters:
+            by_cluster = sparse.csr_array((weights * centred, (np.arange(len(losses)), cluster)))
+            own, whole = members @ by_cluster, by_cluster.sum(axis=0)
+            squares = (own * own).sum(axis=1) - 2 * shares * (own @ whole) + shares**2 * (whole @ whole)
+            variances = np.maximum(variances, squares)
+        scores, shapes = members @ (weights * centred) / np.sqrt(variances), 4 / skews**2
+        chances = gammaincc(shapes, np.maximum(shapes + scores * np.sqrt(shapes), 0.0))
+    # Where chances have all reached 0, the larger score still comes first.
+    chances = np.where(chances > 0, chances, -scores)
+    return np.where(
+        (ratios >= LEAST_RATIO) & (members @ (weights > 0) >= LEAST_ROWS),
+        np.nan_to_num(chances, nan=1.0),
+        1.0,
+    )

@@ -1,0 +1,204 @@
+"""Candidates' predictions, each computed once and kept."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+
+from foldwise.messages import Message, say
+from foldwise.metrics.formulas import mean, weights_of
+from foldwise.models.families.grid import Grid
+from foldwise.models.families.growing import stopping_count
+from foldwise.models.model import FittedPipeline
+from foldwise.models.scales import NO_CORRECTION, Correction
+from foldwise.search.context import Context
+from foldwise.search.corrections import Corrector
+from foldwise.search.dataset import Dataset
+from foldwise.search.fitting import Fitter, Wanted, Watched
+from foldwise.search.resampling.leave_one_out import is_exact
+from foldwise.search.resampling.nested_folds import Fit, Fold, Validation, rows_of
+
+WORTH_KEEPING = 0.02  # Seconds of work; less is quicker to redo than to write down.
+
+
+class Candidate(NamedTuple):
+    grid: Grid
+    point: int
+
+
+# Candidates with their weights, heaviest first. One model alone is a blend of one.
+Blend = tuple[tuple[float, Candidate], ...]
+
+
+class PredictionCache:
+    def __init__(self, data: Dataset, grids: Sequence[Grid], context: Context) -> None:
+        self.data, self.grids, self.context = data, grids, context
+        self.fitter = Fitter(data, grids, context.jobs)
+        self.errors: dict[Candidate, Message] = {}
+        self._outputs: dict[tuple[Fit, Grid], np.ndarray] = {}  # On the scale of the fit.
+        self._correctors: dict[tuple[Fold, ...], tuple[Corrector, dict[Candidate, Correction]]] = {}
+        self._fits: dict[tuple[Fit, Grid], Sequence[FittedPipeline]] = {}
+
+    def outputs(
+        self, grid: Grid, count: int, validation: Validation, folds: Sequence[Fold] = ()
+    ) -> np.ndarray:
+        """(count, rows, outputs) on the validation's folds, or on these. NaN where a candidate failed."""
+        outputs = self._uncorrected(grid, slice(count), validation, folds or validation.folds)
+        if self.data.target.classes:
+            return outputs
+        return np.array(
+            [
+                self.correction(Candidate(grid, point), validation).apply(one)
+                for point, one in enumerate(outputs)
+            ]
+        )
+
+    def correction(self, candidate: Candidate, validation: Validation) -> Correction:
+        """Learned from the validation's own rows, whichever rows it is then applied to."""
+        if self.data.target.classes:
+            return NO_CORRECTION
+        if validation.folds not in self._correctors:
+            corrector = Corrector(self.data, validation.rows, rows_of(validation.folds))
+            self._correctors[validation.folds] = corrector, {}
+        corrector, tuned = self._correctors[validation.folds]
+        grid, point = candidate
+        if not corrector.tunes(grid.recipe):
+            return corrector.bounds(grid.recipe)
+        if candidate not in tuned:
+            held_out = self._uncorrected(grid, slice(point, point + 1), validation, validation.folds)
+            tuned[candidate] = corrector.tuned(grid.recipe, held_out.ravel())
+        return tuned[candidate]
+
+    def _uncorrected(
+        self, grid: Grid, points: slice, validation: Validation, folds: Sequence[Fold]
+    ) -> np.ndarray:
+        recipe, scale = grid.recipe, self.fitter.scale
+        if grid.family.is_constant:  # Out of fold it would look worse than it is.
+            y = recipe.fitted_target(self.data.y[validation.rows], scale)
+            constant = recipe.objective.best_constant(y, self.data.weights_of(validation.rows))
+            stretches = [np.tile(constant, (1, sum(map(len, folds)), 1))]
+        else:
+            stretches = [self._outputs[fold.fit, grid][points, fold.stretch] for fold in folds]
+        outputs = stretches[0] if len(stretches) == 1 else np.concatenate(stretches, axis=1)
+        return recipe.in_target_units(outputs, scale)
+
+    def blended(self, blend: Blend, validation: Validation, folds: Sequence[Fold]) -> np.ndarray:
+        """(rows, outputs)"""
+        weighted = [
+            weight * self.outputs(grid, point + 1, validation, folds)[point].astype(float)
+            for weight, (grid, point) in blend
+        ]
+        return np.sum(weighted, axis=0)
+
+    def fitted(self, fit: Fit, candidate: Candidate) -> FittedPipeline | None:
+        """A growing family's model on a fit that `is_kept`; None if there is no such model."""
+        key, count = (fit, candidate.grid), candidate.point + 1
+        if len(self._fits.get(key, ())) < count and not self._has_one_class(fit):
+            self._fit({key: count}, {}, None)  # Its outputs came from a checkpoint.
+        fits = self._fits.get(key, ())
+        return fits[candidate.point] if fits else None
+
+    def expect(self, wanted: Wanted, times: float = 1) -> None:
+        work = sum(self._work(*key, count) for key, count in self._missing(wanted).items())
+        self.context.expect(times * work)
+
+    def compute(self, wanted: Wanted, deadline: float | None = None) -> None:
+        """Raises `OutOfTime` once the deadline has passed."""
+        missing = self._missing(wanted)
+        self._fit(
+            {key: count for key, count in missing.items() if not self._recall(*key, count)}, {}, deadline
+        )
+
+    def grow_until_stopped(
+        self, folds: Sequence[Fold], limits: Mapping[Grid, int], deadline: float | None = None
+    ) -> dict[tuple[Fold, Grid], int]:
+        """After how many points each growing grid stops on each of these folds, by that fold's rows alone."""
+        watched: dict[Fit, list[slice]] = defaultdict(list)
+        for fold in folds:
+            watched[fold.fit].append(fold.stretch)
+        wanted = {
+            (fit, grid): min(grid.start, limit) if fit.one_by_one else limit
+            for fit in watched
+            for grid, limit in limits.items()
+        }
+        unknown = {key: count for key, count in wanted.items() if not self._recall(*key, count, watched)}
+        self._fit(unknown, watched, deadline)
+        stops = {}
+        for fold in folds:
+            for grid in limits:
+                outputs = self._outputs[fold.fit, grid][:, fold.stretch]
+                truth = grid.recipe.fitted_target(self.data.y[fold.rows], self.fitter.scale)
+                weights = weights_of(self.data.fit_weights, fold.rows)
+                truth = grid.recipe.objective.tamed(truth, weights)
+                losses = np.array(
+                    [mean(grid.recipe.objective.losses(one, truth), weights) for one in outputs]
+                )
+                stops[fold, grid] = stopping_count(losses, grid) or len(losses)
+        return stops
+
+    def _missing(self, wanted: Wanted) -> Wanted:
+        return {
+            (fit, grid): count
+            for (fit, grid), count in wanted.items()
+            if count > len(self._outputs.get((fit, grid), ())) and not grid.family.is_constant
+        }
+
+    def _work(self, fit: Fit, grid: Grid, count: int) -> float:
+        refits = len(fit.train) if fit.one_by_one and not is_exact(self.data, grid) else 1
+        return refits * grid.seconds(len(fit.train), count)
+
+    def _fit(self, wanted: Wanted, watched: Watched, deadline: float | None) -> None:
+        with closing(self.fitter.run(wanted, watched, deadline)) as results:
+            for result in results:
+                fit, grid = result.fit, result.grid
+                work = result.share * self._work(fit, grid, result.count)
+                if result.outputs is not None:
+                    if len(result.outputs) > len(self._outputs.get((fit, grid), ())):
+                        self._outputs[fit, grid] = result.outputs
+                    self._fits[fit, grid] = result.fits
+                    for point, error in result.errors.items():
+                        self.errors.setdefault(Candidate(grid, point), error)
+                    # A failure is redone, to learn its error.
+                    if result.seconds >= WORTH_KEEPING and not result.errors:
+                        self._checkpoint(fit, grid, wanted[fit, grid], watched, result.outputs)
+                self.context.advance(say("select.trying", model=grid.label), work)
+
+    def _has_one_class(self, fit: Fit) -> bool:
+        return bool(self.data.target.classes) and np.ptp(self.data.y[fit.train]) == 0
+
+    def _checkpoint(self, fit: Fit, grid: Grid, count: int, watched: Watched, outputs: np.ndarray) -> None:
+        if self.context.checkpoints is None or grid.family.is_supplied:  # The user's code may change.
+            return
+        self.context.checkpoints.put(self._checkpoint_name(fit, grid, count, watched), {"outputs": outputs})
+
+    def _recall(self, fit: Fit, grid: Grid, count: int, watched: Watched | None = None) -> bool:
+        """Supplies the outputs without fitting, where they are known."""
+        if self._has_one_class(fit):  # No classifier can be fitted to it.
+            only = np.arange(self.data.target.n_classes) == self.data.y[fit.train[0]]
+            self._outputs[fit, grid] = np.tile(only.astype(float), (count, len(fit.test), 1))
+            return True
+        if self.context.checkpoints is None or grid.family.is_supplied:
+            return False
+        stored = self.context.checkpoints.get(self._checkpoint_name(fit, grid, count, watched or {}))
+        if stored is not None:
+            self._outputs[fit, grid] = stored["outputs"]
+        return stored is not None
+
+    def _checkpoint_name(self, fit: Fit, grid: Grid, count: int, watched: Watched) -> str:
+        """Stands for all that the outputs depend on, but for the data."""
+        recipes = [grid.at(point) for point in range(count)]
+        settings = (
+            recipes,
+            self.fitter.scale,
+            len(fit.train),
+            fit.one_by_one,
+            watched.get(fit),
+            grid.least_gain,
+        )
+        digest = hashlib.sha256(repr(settings).encode())
+        digest.update(fit.train.tobytes())
+        digest.update(fit.test.tobytes())
+        return digest.hexdigest()

@@ -1,0 +1,144 @@
+"""One choice: each grid tuned, the best blended, and the simpler kept among equals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldwise.messages import Message, say
+from foldwise.metrics import Predictions, paired_standard_error, standard_error
+from foldwise.metrics.kinds.losses import BrierScore
+from foldwise.models.families.grid import Grid
+from foldwise.models.objective import Decision
+from foldwise.search.cache import Blend, Candidate
+from foldwise.search.scorer import Scorer, lowest
+
+NEGLIGIBLE_TUNING = 1e-4  # Shares of the loss.
+NEGLIGIBLE = 2e-3
+NEGLIGIBLE_NOISE = 0.25  # Paired standard errors.
+BLEND_STEPS = 20
+BLEND_EARNS = 0.5  # Paired standard errors, which is about what fitting one more weight gains by chance.
+CLEARLY_BETTER = 2.0  # Paired standard errors, for the best of several candidates.
+
+
+@dataclass(frozen=True, eq=False)
+class Finalist:
+    blend: Blend
+    outputs: np.ndarray
+    decision: Decision
+    predictions: Predictions
+    shortfall: float  # The metric as a loss.
+
+    @classmethod
+    def of(cls, blend: Blend, outputs: np.ndarray, scorer: Scorer) -> "Finalist":
+        outputs = outputs.astype(float)  # A copy, which lets go of the rest of the grid.
+        decision = scorer.decision(outputs)
+        predictions = scorer.predictions(outputs, decision)
+        return cls(blend, outputs, decision, predictions, scorer.shortfall(predictions))
+
+    @property
+    def lead(self) -> Candidate:
+        return self.blend[0][1]
+
+
+@dataclass(frozen=True)
+class Choice:
+    chosen: Finalist
+    reason: Message
+    finalists: tuple[Finalist, ...]  # Simplest first.
+
+
+def choose(
+    grids: Sequence[Grid], outputs_of: Callable[[Grid], np.ndarray], scorer: Scorer, prefer: str
+) -> Choice:
+    """`grids` are simplest first. Their outputs are (points, rows, outputs), and NaN where one failed."""
+    if scorer.metric.is_decision and prefer == "best":
+        return _by_probabilities(grids, outputs_of, scorer)
+    singles = []
+    for grid in grids:
+        # The user's own grid is judged point by point, by the metric itself.
+        singles += _finalists(grid, outputs_of(grid), scorer, best_only=not grid.family.is_supplied)
+    eligible = singles
+    if scorer.metric.rewards_calling_all:  # A constant then has a perfect score, and is no model.
+        eligible = [one for one in singles if not one.lead.grid.family.is_constant] or singles
+    best = min(eligible, key=lambda one: one.shortfall)
+
+    if prefer == "simplest":
+        limit = best.shortfall + np.nan_to_num(standard_error(scorer.metric, best.predictions))
+        grid = next(one for one in eligible if one.shortfall <= limit).lead.grid
+        chosen = next(one for one in _finalists(grid, outputs_of(grid), scorer) if one.shortfall <= limit)
+        finalists = {one.lead: one for one in singles} | {chosen.lead: chosen}
+        return Choice(chosen, say("select.why-simplest"), tuple(finalists.values()))
+
+    chosen = next(one for one in eligible if _is_as_good(one, best, scorer))
+    reason = say("select.why-best" if chosen is best else "select.why-simpler")
+    members = _blend_members(singles)
+    if len({member.lead.grid.family.listed_as for member in members}) < 2:
+        return Choice(chosen, reason, tuple(singles))
+    blended, has_earned = _greedy_blend(members, scorer)
+    if len(blended.blend) < 2:
+        return Choice(chosen, reason, tuple(singles))
+    if blended.shortfall < best.shortfall:
+        reason = say("select.why-simpler")
+        if has_earned and not _is_as_good(chosen, blended, scorer):
+            chosen, reason = blended, say("select.why-blend")
+    return Choice(chosen, reason, (*singles, blended))
+
+
+def _by_probabilities(
+    grids: Sequence[Grid], outputs_of: Callable[[Grid], np.ndarray], scorer: Scorer
+) -> Choice:
+    """A cost, or the precision at a recall, hangs on the few rows near the cut, so its winner is mostly
+    lucky. The best probabilities make the best decisions, unless another model is shown to do better."""
+    by_brier = replace(scorer, target=replace(scorer.target, metric=BrierScore()))
+    choice = choose(grids, outputs_of, by_brier, "best")
+    finalists = {one: Finalist.of(one.blend, one.outputs, scorer) for one in choice.finalists}
+    steady, best = finalists[choice.chosen], min(finalists.values(), key=lambda one: one.shortfall)
+    noise = paired_standard_error(scorer.metric, steady.predictions, best.predictions)
+    if steady is best or not steady.shortfall - best.shortfall <= CLEARLY_BETTER * noise:
+        return Choice(best, say("select.why-best"), tuple(finalists.values()))
+    return Choice(steady, say("losses.why-probabilities"), tuple(finalists.values()))
+
+
+def _finalists(grid: Grid, outputs: np.ndarray, scorer: Scorer, best_only: bool = False) -> list[Finalist]:
+    points = np.flatnonzero(np.isfinite(outputs).all(axis=(1, 2))).tolist()
+    if best_only and len(points) > 1:
+        points = [lowest(scorer.smooth_losses(outputs).mean(axis=1), NEGLIGIBLE_TUNING) or points[0]]
+    return [Finalist.of(((1.0, Candidate(grid, point)),), outputs[point], scorer) for point in points]
+
+
+def _is_as_good(one: Finalist, best: Finalist, scorer: Scorer) -> bool:
+    if one.shortfall <= best.shortfall + NEGLIGIBLE * scorer.usual_size(best.outputs, best.shortfall):
+        return True
+    noise = paired_standard_error(scorer.metric, one.predictions, best.predictions)
+    return one.shortfall - best.shortfall <= NEGLIGIBLE_NOISE * noise
+
+
+def _blend_members(singles: Sequence[Finalist]) -> list[Finalist]:
+    """The best of each grid but the baseline's."""
+    best: dict[Grid, Finalist] = {}
+    for one in singles:
+        grid = one.lead.grid
+        if not grid.family.is_constant and (grid not in best or one.shortfall < best[grid].shortfall):
+            best[grid] = one
+    return list(best.values())
+
+
+def _greedy_blend(members: Sequence[Finalist], scorer: Scorer) -> tuple[Finalist, bool]:
+    """Adds whichever member helps most, again and again. Also says whether the gain is more than chance."""
+    outputs = np.stack([member.outputs for member in members])
+    counts, total = np.zeros(len(members)), np.zeros_like(outputs[0])
+    row_losses, weights = [], []
+    for step in range(1, BLEND_STEPS + 1):
+        losses = scorer.smooth_losses((total + outputs) / step)
+        added = lowest(losses.mean(axis=1)) or 0
+        counts[added] += 1
+        total += outputs[added]
+        row_losses.append(losses[added].copy())
+        weights.append(counts / step)
+    best_step = lowest(np.mean(row_losses, axis=1), NEGLIGIBLE / 4) or 0
+    shares, gains = weights[best_step], row_losses[0] - row_losses[best_step]
+    heaviest = [index for index in np.argsort(-shares, kind="stable") if shares[index]]
+    blend = tuple((float(shares[index]), members[index].lead) for index in heaviest)
+    blended = Finalist.of(blend, np.tensordot(shares, outputs, axes=1), scorer)
+    return blended, bool(gains.mean() > BLEND_EARNS * scorer.noise(gains))

@@ -1,0 +1,191 @@
+"""Spends fits where they can change a choice.
+
+Each outer fold's choice first tries every grid on a fifth of its folds. It follows a grid further while the
+loss still falls, and drops one that can neither win nor help in a blend. It decides from its own rows alone,
+and later sees only the candidates that it asked for, whatever other choices had computed. The final choice
+may use all the rows, so it goes by what those races found.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.engine import still_in_race
+from foldwise.messages import InputError
+from foldwise.models.families.grid import Grid
+from foldwise.models.families.growing import GrowingFamily
+from foldwise.search.cache import PredictionCache, Wanted
+from foldwise.search.resampling.nested_folds import NestedFolds, Validation
+from foldwise.search.scorer import Scorer, lowest
+
+# A grid that gains this share of the leader's loss, at one of these weights, may yet serve a blend.
+LEAST_HELP, LEAST_HELP_IF_DEAR = 1e-3, 4e-3
+TRIAL_WEIGHTS = (0.1, 0.3)
+STILL_IMPROVING = 5e-3  # The last point's gain, as a share of the loss.
+STEPS_AHEAD = 4  # A grid that still improves is judged as if by this many more such gains.
+STRIDE = 3  # How many more points are tried at a time.
+# The final choice has more training rows, so it goes as far along a grid as all but this share of the others.
+FARTHEST_SHARE = 0.25
+
+# For each grid that a choice considers, how many of its points.
+Shortlist = Mapping[Grid, int]
+Shortlists = Mapping[Validation, Shortlist]
+
+
+@dataclass(frozen=True)
+class _Progress:
+    """How far one choice has followed each grid, and which of them it has dropped."""
+
+    counts: Mapping[Grid, int]
+    dropped: frozenset[Grid] = frozenset()
+
+    @property
+    def shortlist(self) -> Shortlist:
+        return {grid: count for grid, count in self.counts.items() if grid not in self.dropped}
+
+
+def race(
+    cache: PredictionCache,
+    folds: NestedFolds,
+    entering: Shortlist,
+    before: Shortlists | None = None,
+    deadline: float | None = None,
+) -> Shortlists:
+    """Each choice's shortlist, once more grids have raced, each at most as far as its number of points.
+
+    The cache then has all their predictions.
+    """
+    before = before or {validation: {} for validation in folds.validations()}
+    inner = {validation: before[validation] for validation in folds.inner_validations()}
+    progress = _race_on_first_folds(cache, entering, inner, deadline)
+    shortlists = {validation: one.shortlist for validation, one in progress.items()}
+    shortlists[folds.final] = {**before[folds.final], **_final_shortlist(entering, list(progress.values()))}
+    wanted = _wanted(shortlists)
+    for outer in folds.outer:  # Growing a little further now spares its own choice a fit from the start.
+        for grid, count in shortlists[outer.inner].items():
+            if isinstance(grid.family, GrowingFamily) and (key := (outer.scored.fit, grid)) in wanted:
+                wanted[key] = max(wanted[key], count)
+    cache.expect(wanted)
+    cache.compute(wanted, deadline)
+    return shortlists
+
+
+def _race_on_first_folds(
+    cache: PredictionCache, entering: Shortlist, before: Shortlists, deadline: float | None
+) -> dict[Validation, _Progress]:
+    starting = {grid: min(grid.start, limit) for grid, limit in entering.items()}
+    cache.expect(_wanted(dict.fromkeys(before, starting)), times=3)
+    growing = {grid: limit for grid, limit in entering.items() if isinstance(grid.family, GrowingFamily)}
+    stops = cache.grow_until_stopped(
+        [fold for validation in before for fold in validation.first_folds], growing, deadline
+    )
+    progress = {}
+    for validation, shortlist in before.items():
+        counts = {**shortlist, **starting}
+        for grid in growing:
+            counts[grid] = _far_enough([stops[fold, grid] for fold in validation.first_folds])
+        progress[validation] = _Progress(counts)
+    undecided = list(progress)
+    while undecided:
+        earlier = {validation: progress[validation] for validation in undecided}
+        cache.compute(
+            _wanted({key: one.shortlist for key, one in earlier.items()}, first_folds_only=True), deadline
+        )
+        undecided = []
+        for validation, was in earlier.items():
+            progress[validation] = now = _revised(cache, validation, was, entering)
+            if any(count > was.counts[grid] for grid, count in now.counts.items()):
+                undecided.append(validation)
+    return progress
+
+
+def _final_shortlist(entering: Shortlist, races: list[_Progress]) -> Shortlist:
+    """A cheap grid stays even if it lost, so that the user sees by how much."""
+    return {
+        grid: _far_enough([one.counts[grid] for one in races])
+        for grid in entering
+        if not grid.may_be_dropped or 2 * sum(grid in one.dropped for one in races) <= len(races)
+    }
+
+
+def _far_enough(counts: list[int]) -> int:
+    return int(np.quantile(counts, 1 - FARTHEST_SHARE, method="higher"))
+
+
+def _wanted(shortlists: Shortlists, first_folds_only: bool = False) -> Wanted:
+    wanted: Wanted = {}
+    for validation, shortlist in shortlists.items():
+        for fold in validation.first_folds if first_folds_only else validation.folds:
+            for grid, count in shortlist.items():
+                wanted[fold.fit, grid] = max(wanted.get((fold.fit, grid), 0), count)
+    return wanted
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """A grid on the first folds."""
+
+    losses: np.ndarray  # (points, rows)
+    best: int
+    outputs: np.ndarray  # The best point's.
+    has_more_points: bool
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses[self.best].mean())
+
+    @property
+    def gain_to_come(self) -> float:
+        """Zero unless its last point is its best, by a gain that matters."""
+        if not self.has_more_points or not 0 < self.best == len(self.losses) - 1:
+            return 0.0
+        last_gain = float(self.losses[-2].mean()) - self.loss
+        return STEPS_AHEAD * last_gain if last_gain > STILL_IMPROVING * abs(self.loss) else 0.0
+
+
+def _revised(
+    cache: PredictionCache, validation: Validation, was: _Progress, entering: Shortlist
+) -> _Progress:
+    scorer, standings = Scorer.of_folds(cache.data, validation.first_folds), {}
+    for grid, count in was.shortlist.items():
+        if not grid.family.is_supplied:  # Each of the user's candidates gets every fold.
+            outputs = cache.outputs(grid, count, Validation(validation.rows, validation.first_folds))
+            losses = scorer.smooth_losses(outputs)
+            has_more_points = count < entering.get(grid, 0) and not isinstance(grid.family, GrowingFamily)
+            if (best := lowest(losses.mean(axis=1))) is not None:
+                standings[grid] = _Standing(losses, best, outputs[best], has_more_points)
+    if not standings:  # Not even the constant guess has a loss, so the user's own is at fault.
+        raise InputError("select.loss-not-finite", name=scorer.metric.name)
+    leader = min(standings.values(), key=lambda standing: standing.loss)
+    hopes = np.array([scorer.by_group(one.losses[one.best]) - one.gain_to_come for one in standings.values()])
+    can_win = still_in_race(hopes, share_seen=len(scorer.truth) / len(validation.rows))
+
+    counts, dropped = dict(was.counts), set(was.dropped)
+    for (grid, standing), is_contender in zip(standings.items(), can_win, strict=True):
+        if grid not in entering or grid.family.is_constant:
+            continue
+        least_help = LEAST_HELP_IF_DEAR if grid.may_be_dropped else LEAST_HELP
+        if not (is_contender or standing is leader or _helps(scorer, standing, leader, least_help)):
+            dropped.add(grid)
+        elif standing.gain_to_come:
+            counts[grid] = min(counts[grid] + STRIDE, entering[grid])
+            continue
+        if grid.margin is not None:
+            counts[grid] = min(counts[grid], _points_worth_keeping(scorer, standing, grid.start, grid.margin))
+    return _Progress(counts, frozenset(dropped))
+
+
+def _helps(scorer: Scorer, standing: _Standing, leader: _Standing, least_help: float) -> bool:
+    mixed = np.array([(1 - weight) * leader.outputs + weight * standing.outputs for weight in TRIAL_WEIGHTS])
+    return bool(scorer.smooth_losses(mixed).mean(axis=1).min() < leader.loss - least_help * abs(leader.loss))
+
+
+def _points_worth_keeping(scorer: Scorer, standing: _Standing, start: int, margin: int) -> int:
+    """On few rows the best point is mostly noise, so all that might be as good stay in."""
+    last = standing.best + margin
+    for point, losses in enumerate(standing.losses[:start]):
+        excess = losses - standing.losses[standing.best]
+        if excess.mean() <= scorer.noise(excess):
+            last = max(last, point)
+    return last + 1

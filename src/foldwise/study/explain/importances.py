@@ -1,0 +1,154 @@
+"""Which columns the chosen model leans on: how much a smooth loss rises when a column is shuffled."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from foldwise.diagnosis.verdict import STANDARD_ERRORS
+from foldwise.metrics import Metric, Predictions
+from foldwise.metrics.formulas import variance
+from foldwise.metrics.kinds.errors import RootMeanError, RSquared
+from foldwise.metrics.kinds.losses import MeanLoss
+from foldwise.metrics.uncertainty.intervals import UPPER_QUANTILE
+from foldwise.metrics.uncertainty.spread import spread
+from foldwise.models.model import CELLS_AT_ONCE, Model
+from foldwise.models.views.view import relevance
+from foldwise.search.dataset import Dataset
+from foldwise.search.options import DEFAULT_FOLDS
+from foldwise.search.resampling.nested_folds import Fit, Fold, rows_of
+from foldwise.search.resampling.splits import Splitter
+from foldwise.search.search import Search
+from foldwise.study.result import Importance
+
+MOST_COLUMNS = 60
+MOST_ROWS_FOR_RELEVANCE = 5000
+# The rows predicted, over all columns and shuffles, set the cost. Like the search's, it grows with the table.
+LEAST_PREDICTED, MOST_PREDICTED, PREDICTED_A_ROW = 16_000, 100_000, 6
+LEAST_ROWS = 300
+MOST_SHUFFLES = 6
+MOST_WIDENING = math.sqrt(2)  # For a column of noise, shared training rows double the variance.
+CHARACTERS_LIKE_A_ROW = 200  # A text of this length costs about as much again as the rest of its row.
+
+
+@dataclass(frozen=True)
+class _Shuffles:
+    """In each shuffle, a row takes the column's cell from its donor."""
+
+    rows: np.ndarray
+    donors: np.ndarray  # (shuffles, rows)
+
+    @classmethod
+    def draw(cls, data: Dataset, held_out: np.ndarray, columns: int) -> "_Shuffles":
+        """The seed has no say here, so that it moves the importances only by moving the models."""
+        random = np.random.default_rng(0)
+        predicted = np.clip(PREDICTED_A_ROW * len(data), LEAST_PREDICTED, MOST_PREDICTED) / _row_cost(data)
+        for_each_column = max(int(predicted / columns), LEAST_ROWS)
+        order = random.permutation(len(data))
+        rows = np.sort(order[np.isin(order, held_out)][:for_each_column])
+        if data.times is not None:
+            rows = rows[np.argsort(data.times[rows], kind="stable")]
+        count = int(np.clip(for_each_column // len(rows), 1, MOST_SHUFFLES))
+        return cls(rows, np.array([random.permutation(rows) for _ in range(count)]))
+
+
+def importances(search: Search) -> tuple[Importance, ...]:
+    """Each held-out row is predicted by the final choice as it was fitted without that row's fold."""
+    data, folds = search.cache.data, _folds(search)
+    fold_models = search.fold_models(folds)
+    first_fold, first_model = next(fold_models)
+    columns = _promising_columns(data, first_model, first_fold.fit.train)
+    shuffles = _Shuffles.draw(data, rows_of(folds), len(columns))
+    intact, shuffled = np.empty(len(shuffles.rows)), np.empty((len(columns), len(shuffles.rows)))
+    for fold, model in itertools.chain([(first_fold, first_model)], fold_models):
+        if (inside := np.isin(shuffles.rows, fold.rows)).any():
+            own = _Shuffles(shuffles.rows[inside], shuffles.donors[:, inside])
+            intact[inside] = _row_losses(data, model, data.features.take(own.rows), own.rows)
+            shuffled[:, inside] = _shuffled_losses(data, model, columns, own)
+    found = (
+        _importance(data, name, shuffles.rows, intact, losses)
+        for name, losses in zip(columns, shuffled, strict=True)
+        if np.isfinite(losses - intact).all()
+    )
+    return tuple(sorted(found, key=lambda importance: -importance.worsening))
+
+
+def _folds(search: Search) -> list[Fold]:
+    """Outer folds that share no row; or new ones, where those hold too few, as under leave-one-out."""
+    data, folds = search.cache.data, list[Fold]()
+    for fold in search.folds.kept:
+        if not folds or not np.isin(fold.rows, rows_of(folds)).any():
+            folds.append(fold)
+    scored = np.unique(rows_of([outer.scored for outer in search.folds.outer]))
+    if len(rows_of(folds)) >= len(scored) / 2:
+        return folds
+    splitter = Splitter(data.y, data.target.n_classes, search.seed, data.groups, data.times)
+    return [
+        Fit(train).predicting(test) for train, test in splitter.folds(np.arange(len(data)), DEFAULT_FOLDS)
+    ]
+
+
+def _row_cost(data: Dataset) -> float:
+    texts = [name for name in data.features.columns if data.schema[name].kind == "text"]
+    characters = sum(data.features[name].head(LEAST_ROWS).fillna("").str.len().mean() for name in texts)
+    return 1 + characters / CHARACTERS_LIKE_A_ROW
+
+
+def _shuffled_losses(data: Dataset, model: Model, columns: list[str], shuffles: _Shuffles) -> np.ndarray:
+    """(columns, rows), the mean over the shuffles. Several columns are stacked, to be predicted at once."""
+    rows, donors = np.tile(shuffles.rows, len(shuffles.donors)), shuffles.donors.ravel()
+    width = max(data.features.shape[1], data.target.n_classes) * _row_cost(data)
+    at_once, losses = max(1, int(CELLS_AT_ONCE / (len(rows) * width))), []
+    for start in range(0, len(columns), at_once):
+        names = columns[start : start + at_once]
+        stacked_rows = np.tile(rows, len(names))
+        stacked = data.features.take(stacked_rows)
+        for place, name in enumerate(names):
+            sources = stacked_rows.copy()
+            sources[place * len(rows) : (place + 1) * len(rows)] = donors
+            stacked[name] = data.features[name].array[sources]
+        losses.append(_row_losses(data, model, stacked, stacked_rows))
+    return np.concatenate(losses).reshape(len(columns), *shuffles.donors.shape).mean(axis=1)
+
+
+def _row_losses(data: Dataset, model: Model, frame: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
+    """For classes, Brier's: a count of errors jumps, and a few sure mistakes would swamp the log loss."""
+    truth, outputs, metric = data.y[rows], model.outputs(frame), data.target.metric
+    if data.target.n_classes:
+        squares = np.einsum("rk,rk->r", outputs, outputs) - 2 * outputs[np.arange(len(rows)), truth] + 1
+        return squares / 2 if data.target.n_classes == 2 else squares
+    assert isinstance(metric, MeanLoss)
+    return metric.losses(Predictions(truth, outputs[:, 0]))
+
+
+def _importance(
+    data: Dataset, name: str, rows: np.ndarray, intact: np.ndarray, shuffled: np.ndarray
+) -> Importance:
+    units = None if data.groups is None else data.groups[rows]
+    rises, is_ordered = shuffled - intact, data.times is not None
+    p = Predictions(data.y[rows], rises, units=units, ordered=is_ordered, weights=data.weights_of(rows))
+    found = spread((rises - p.mean(rises)) * p.shares, p)
+    scale = _in_metric_units(data.target.metric, p, p.mean(intact), p.mean(shuffled))
+    error = MOST_WIDENING * found.error * stdtrit(max(found.units - 1, 1), UPPER_QUANTILE) / STANDARD_ERRORS
+    return Importance(name, scale * p.mean(rises), scale * float(error))
+
+
+def _in_metric_units(metric: Metric, p: Predictions, intact: float, shuffled: float) -> float:
+    """The factor from a rise in the mean loss to one in the metric. RMSE and R² rest on squared errors."""
+    if isinstance(metric, RootMeanError):
+        return 1 / (math.sqrt(intact) + math.sqrt(shuffled) or 1.0)
+    return 1 / (float(variance(p.truth, p.weights)) or 1.0) if isinstance(metric, RSquared) else 1.0
+
+
+def _promising_columns(data: Dataset, model: Model, train: np.ndarray) -> list[str]:
+    encoder = model.encoders[0]
+    origins = encoder.origins()
+    if data.features.shape[1] <= MOST_COLUMNS or not origins:
+        return list(data.features.columns[:MOST_COLUMNS])
+    rows = train[:: math.ceil(len(train) / MOST_ROWS_FOR_RELEVANCE)]
+    encoded = np.nan_to_num(encoder.transform(data.features.take(rows)))
+    strengths = relevance(encoded, data.y[rows], data.target.n_classes, data.weights_of(rows))
+    return list(dict.fromkeys(origins[i][0] for i in np.argsort(-strengths, kind="stable")))[:MOST_COLUMNS]

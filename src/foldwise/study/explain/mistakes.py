@@ -1,0 +1,37 @@
+"""The held-out rows that were predicted worst."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from foldwise.search.dataset import Dataset
+from foldwise.study.result import Importance, Mistake, OutOfFold
+
+MISTAKES, MISTAKE_COLUMNS, LONGEST_CELL = 10, 5, 80
+
+
+def mistakes(data: Dataset, out_of_fold: OutOfFold, ranked: Sequence[Importance]) -> tuple[Mistake, ...]:
+    """`out_of_fold.rows` are positions in the dataset."""
+    truth, predicted, proba = out_of_fold.truth, out_of_fold.predicted, out_of_fold.proba
+    of_truth = None if proba is None else proba[np.arange(len(truth)), truth]
+    badness = np.abs(truth - predicted) if of_truth is None else 1 - of_truth
+    wrong = np.flatnonzero((truth != predicted) & (out_of_fold.repeats == 0))
+    columns = [importance.column for importance in ranked] or list(data.features.columns)
+    classes, found = data.target.classes, []
+    for entry in wrong[np.argsort(-badness[wrong], kind="stable")[:MISTAKES]]:
+        row = out_of_fold.rows[entry]
+        labels = [classes[side[entry]] if classes else float(side[entry]) for side in (truth, predicted)]
+        cells = {name: _cell(data.features[name].iloc[row]) for name in columns[:MISTAKE_COLUMNS]}
+        chance = None if of_truth is None else float(of_truth[entry])
+        found.append(Mistake(int(data.rows.positions[row]) + 1, labels[0], labels[1], chance, cells))
+    return tuple(found)
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return ""
+    text = f"{value:.10g}" if isinstance(value, float) else str(value)
+    if isinstance(value, pd.Timestamp):
+        return text.removesuffix(" 00:00:00")
+    return text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 1] + "…"

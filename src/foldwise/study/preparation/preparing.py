@@ -1,0 +1,169 @@
+"""Makes a dataset of a table: settles the target, runs the checks, and leaves out what cannot be used."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from foldwise.checks import find_identifiers, screen
+from foldwise.checks.check import warned
+from foldwise.checks.rows.interpolated import Interpolated, find_interpolated
+from foldwise.messages import InputError, Message, say
+from foldwise.metrics.formulas import effective_rows
+from foldwise.metrics.target import decide_target
+from foldwise.metrics.task import holds_classes
+from foldwise.search.dataset import LEAST_ROWS, Dataset, Rows, ranks, target_labels
+from foldwise.search.options import DEFAULT_FOLDS, Options
+from foldwise.search.roles import Roles
+from foldwise.study.preparation.groups import joined, stray_copies
+from foldwise.table import Table
+
+
+def for_study(table: Table, options: Options) -> Table:
+    """The table with its target's classes as they were written, and no doubts on the columns left out."""
+    roles = Roles.of(table, options)
+    used = {roles.target, *roles.features, roles.weight}
+    table = table.ignoring([name for name in table.schema.names if name not in used])
+    labels = table.labels(roles.target)
+    are_classes = holds_classes(labels, options.task or options.goal().implied_task(labels))
+    return table.with_classes(roles.target) if are_classes else table
+
+
+def interpolated_rows(table: Table, roles: Roles, options: Options) -> Interpolated | None:
+    """Any rows that were interpolated between others to balance the classes."""
+    task = _asked_task(table, roles.target, options)
+    if roles.time is not None or not holds_classes(table.labels(roles.target), task):
+        return None
+    classes = pd.factorize(table.frame[roles.target])[0]
+    return find_interpolated(table.frame[roles.features], classes, options.seed)
+
+
+def prepare(table: Table, roles: Roles, options: Options, available: np.ndarray | None = None) -> Dataset:
+    """`available` are the rows that are neither interpolated nor sealed for the test."""
+    usable, missing_targets, notes = _usable_rows(table, roles, available)
+    labels = target_labels(table, roles.target, usable)
+    task, weights = _asked_task(table, roles.target, options), roles.weights(table, usable)
+    target = decide_target(
+        labels, roles.target, task=task, metric=options.goal(), positive=options.positive, weights=weights
+    )
+    rows = Rows.of(table, roles, roles.features, usable, target.encode(labels))
+    groups = None if rows.group_column is None else ranks(rows.group_column)
+    times = None if rows.time_column is None else ranks(rows.time_column)
+    constant = _constant_columns(rows.features)
+    unusable = [*constant, *_unique_lists(table, rows.features, roles)]
+    given = [column.name for column in table.schema.columns if column.kind_is_given]
+    scheme = options.scheme()
+    screening = screen(
+        _without(rows.features, unusable, roles),
+        rows.y,
+        target,
+        groups=groups,
+        times=times,
+        row_numbers=rows.numbers,
+        weights=weights,
+        missing_targets=missing_targets,
+        folds=scheme.folds if scheme and scheme.kind == "folds" else DEFAULT_FOLDS,
+        seed=options.seed,
+        keep={*roles.kept, *given},
+    )
+    rows = replace(rows, features=_without(rows.features, [*unusable, *screening.identifiers], roles))
+    notes += _column_notes(rows, roles, constant)
+    if times is None:
+        groups = joined(joined(groups, screening.copies), screening.near_copies)
+    schema = table.schema.select(rows.features.columns, target=roles.target)
+    data = Dataset(
+        roles,
+        target,
+        schema,
+        rows,
+        groups=groups,
+        times=times,
+        checks=screening.checks,
+        notes=(*target.notes, *notes),
+    )
+    if not _keeps_together(groups, screening.near_copies):
+        data = data.with_check(warned("near-copies", "flatters", say("checks.near-copies-across-groups")))
+    return data if screening.copies is None else _without_stray_copies(data, screening.copies)
+
+
+def _keeps_together(groups: np.ndarray | None, sets: np.ndarray | None) -> bool:
+    return sets is None or not stray_copies(sets, groups, None).any()
+
+
+def _asked_task(table: Table, target: str, options: Options) -> str | None:
+    """The task that the flags name or imply."""
+    column = table.schema[target]
+    by_kind = "classification" if column.kind_is_given and column.kind == "category" else None
+    return options.task or by_kind or options.goal().implied_task(table.labels(target))
+
+
+def _unique_lists(table: Table, features: pd.DataFrame, roles: Roles) -> list[str]:
+    """Lists that never come twice are of no use as labels. They are no identifiers: a doubt tells of them."""
+    lists = [name for note in table.notes if note.code == "table.lists" for name in note.values["columns"]]
+    names = [name for name in lists if name in features and name not in roles.kept]
+    return list(find_identifiers(features[names])) if names else []
+
+
+def _usable_rows(
+    table: Table, roles: Roles, available: np.ndarray | None
+) -> tuple[np.ndarray, int, list[Message]]:
+    """Which rows have a target, a time and a weight; how many lack the target; and notes of the others."""
+    frame = table.frame
+    usable = np.ones(len(frame), dtype=bool) if available is None else np.isin(frame.index, available)
+    missing_targets = int((usable & frame[roles.target].isna()).sum())
+    usable &= frame[roles.target].notna().to_numpy()
+    notes = []
+    if roles.time is not None and (timeless := int((usable & frame[roles.time].isna()).sum())):
+        usable &= frame[roles.time].notna().to_numpy()
+        notes.append(say("select.no-time-stamp", rows=timeless, name=roles.time))
+    usable, weightless = roles.with_weight(table, usable)
+    notes += weightless
+    if 0 < usable.sum() < LEAST_ROWS:
+        raise InputError("select.few-rows", rows=int(usable.sum()), least=LEAST_ROWS)
+    return usable, missing_targets, notes
+
+
+def _without_stray_copies(data: Dataset, copies: np.ndarray) -> Dataset:
+    is_stray = stray_copies(copies, data.groups, data.times)
+    if not is_stray.any():
+        return data
+    kept = np.flatnonzero(~is_stray)
+    if len(kept) < LEAST_ROWS:
+        raise InputError("select.few-rows", rows=len(kept), least=LEAST_ROWS)
+    told = say("select.copies-left-out", rows=int(is_stray.sum()))
+    return replace(
+        data,
+        rows=data.rows.take(kept),
+        groups=None if data.groups is None else data.groups[kept],
+        times=None if data.times is None else data.times[kept],
+    ).with_check(warned("duplicate-rows", "notice", told))
+
+
+def _constant_columns(features: pd.DataFrame) -> list[str]:
+    numbers = features.select_dtypes("number")
+    is_flat = (numbers.count() == 0) | (numbers.min(skipna=False) == numbers.max(skipna=False))
+    others = features.columns.difference(numbers.columns, sort=False)
+    return [*numbers.columns[is_flat], *(name for name in others if features[name].nunique(dropna=False) < 2)]
+
+
+def _without(features: pd.DataFrame, names: list[str], roles: Roles) -> pd.DataFrame:
+    kept = features.drop(columns=names)
+    if not kept.shape[1]:
+        if names:
+            raise InputError("select.no-usable-features", name=roles.target, columns=names)
+        raise InputError("select.no-features", name=roles.target)
+    return kept
+
+
+def _column_notes(rows: Rows, roles: Roles, constant: list[str]) -> list[Message]:
+    notes = []
+    if constant:
+        notes.append(say("select.constant-columns", columns=constant))
+    if rows.group_column is not None and (ungrouped := int(rows.group_column.isna().sum())):
+        notes.append(say("select.no-group", rows=ungrouped, name=roles.group))
+    if rows.weights is not None:
+        effective = round(effective_rows(rows.weights))
+        notes.append(say("weights.in-study", name=roles.weight, rows=len(rows.y), effective=effective))
+    if roles.time in rows.features.columns:
+        notes.append(say("select.time-is-a-feature", name=roles.time))
+    return notes

@@ -1,0 +1,121 @@
+"""Sets the `--test` rows aside before anything is learned, and has the rest made into a dataset."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.messages import InputError, Message, say
+from foldwise.metrics.classes import find_class
+from foldwise.search.dataset import LEAST_ROWS, Dataset, Rows, ranks, target_labels
+from foldwise.search.options import Options
+from foldwise.search.resampling.splits import Split, Splitter
+from foldwise.search.roles import Roles
+from foldwise.study.preparation.groups import joined, lookalikes
+from foldwise.study.preparation.preparing import interpolated_rows, prepare
+from foldwise.table import Data, Schema, Table, conform, read
+
+
+@dataclass(frozen=True)
+class Sealed:
+    rows: Rows
+    whole: pd.DataFrame  # With every column, so that the ledger knows the rows whichever are used.
+    notes: tuple[Message, ...]
+    is_apart: bool  # They come from another table.
+
+
+def seal_and_prepare(
+    table: Table, options: Options, reading: dict[str, Any]
+) -> tuple[Dataset, Sealed | None]:
+    """`reading` holds the flags that the table was read with."""
+    roles = Roles.of(table, options)
+    rows, interpolated = np.arange(len(table.frame)), interpolated_rows(table, roles, options)
+    if interpolated is None:
+        return _divide(table, rows, roles, options, reading)
+    data, sealed = _divide(table, np.delete(rows, interpolated.rows), roles, options, reading)
+    return data.with_check(interpolated.check), sealed
+
+
+def _divide(
+    table: Table, real: np.ndarray, roles: Roles, options: Options, reading: dict[str, Any]
+) -> tuple[Dataset, Sealed | None]:
+    share = options.test_share()
+    if options.test is None:
+        return prepare(table, roles, options, real), None
+    if share is not None:
+        drawn = _draw_test_rows(table.frame.iloc[real], roles, share, options.seed)
+        split = Split(real[drawn.train], real[drawn.test])
+        data = prepare(table, roles, options, split.train)
+        rows, notes = _scorable_rows(table, data, split.test)
+        whole = table.frame.iloc[split.test]
+        if between := len(real) - len(split.train) - len(split.test):
+            notes.append(say("select.between-sides", rows=between, name=roles.group))
+    else:
+        data = prepare(table, roles, options, real)
+        names = dict.fromkeys(
+            [*data.features.columns, roles.target, *roles.group_columns, roles.time, roles.weight]
+        )
+        schema = table.schema.select(name for name in names if name is not None)
+        # The schema holds what the user said of kinds and of missing values.
+        other, whole = _read_test_table(options.test, schema, reading | {"kinds": None, "missing": None})
+        rows, notes = _scorable_rows(other, data, None)
+        notes = [*(say("select.in-test-table", note=note) for note in other.notes), *notes]
+    return data, Sealed(rows, whole, (say("select.sealed", rows=len(rows.y)), *notes), share is None)
+
+
+def _read_test_table(source: Data, schema: Schema, reading: dict[str, Any]) -> tuple[Table, pd.DataFrame]:
+    """The schema's columns, and all columns. The training table's sheet is read if there is one so named."""
+    try:
+        table = conform(source, schema, **reading)
+    except InputError as error:
+        if error.message.code != "table.no-sheet":
+            raise
+        return _read_test_table(source, schema, reading | {"sheet": None})
+    # Without the schema to go by, another sheet might be taken for the likeliest.
+    sheet = next(
+        (note.values["sheet"] for note in table.notes if note.code == "table.sheet"), reading["sheet"]
+    )
+    notes = tuple(note for note in table.notes if note.code != "table.no-sheets")
+    return replace(table, notes=notes), read(source, **reading | {"sheet": sheet}).frame
+
+
+def _draw_test_rows(frame: pd.DataFrame, roles: Roles, share: float, seed: int) -> Split:
+    """Seals whole groups, the latest rows in time, or rows at random. The target plays no part."""
+    if len(frame) <= LEAST_ROWS:
+        raise InputError("select.few-rows", rows=len(frame) - round(share * len(frame)), least=LEAST_ROWS)
+    rows, times = np.arange(len(frame)), None
+    if roles.time is not None:
+        rows, times = np.flatnonzero(frame[roles.time].notna()), ranks(frame[roles.time])
+    labels = roles.group_labels(frame)
+    groups = None if labels is None else ranks(labels)
+    if times is None and roles.features:
+        groups = joined(groups, lookalikes(frame[roles.features], seed))
+    split = Splitter(None, 0, seed, groups, times).holdout(rows, share)
+    timeless = np.setdiff1d(np.arange(len(frame)), rows)  # `prepare` counts them as it leaves them out.
+    return Split(np.union1d(split.train, timeless), split.test)
+
+
+def _scorable_rows(table: Table, data: Dataset, chosen: np.ndarray | None) -> tuple[Rows, list[Message]]:
+    """The test rows that can be scored: `chosen` of the table's, or all of them."""
+    frame, target = table.frame, data.target
+    usable = np.ones(len(frame), dtype=bool) if chosen is None else np.isin(frame.index, chosen)
+    notes = []
+    if blank := int((usable & frame[target.name].isna()).sum()):
+        usable &= frame[target.name].notna().to_numpy()
+        notes.append(say("select.test-blank", rows=blank))
+    usable, weightless = data.roles.with_weight(table, usable)
+    notes += [say("select.in-test-table", note=note) for note in weightless]
+    labels = target_labels(table, target.name, usable)
+    if target.classes:
+        unknown = [label for label in pd.unique(labels) if find_class(label, target.classes) is None]
+        is_known = ~pd.Series(labels).isin(unknown).to_numpy()
+        if unknown:
+            spelled = [str(label) for label in unknown]
+            notes.append(say("select.test-unknown-classes", rows=int((~is_known).sum()), labels=spelled))
+        usable[usable], labels = is_known, labels[is_known]
+    if not usable.any():
+        raise InputError("select.test-empty", name=target.name)
+    y = target.encode(labels)
+    target.metric.require_truth(y, target.name)
+    return Rows.of(table, data.roles, list(data.features.columns), usable, y), notes
