@@ -2,8 +2,10 @@
 
 import io
 import json
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -30,7 +32,7 @@ def each_with(name):
 
 
 def assert_predicts(cli, folder, expected, *flags):
-    ran = cli("predict", folder, folder.parent / "new.csv", *flags)
+    ran = cli("predict", folder, folder.parent / "new.csv", "--trust", *flags)
     assert ran.status == 0
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(ran.out)), pd.read_csv(folder / expected))
 
@@ -45,9 +47,29 @@ def test_a_released_folder_gives_the_same_ranges(folder, cli):
     assert_predicts(cli, folder, "ranges.csv", "--interval", 0.8)
 
 
+@each_with("reasons.csv")
+def test_a_released_folder_gives_the_same_reasons(folder, cli):
+    ran = cli("predict", folder, folder.parent / "new.csv", "--trust", "--explain", 2)
+    then = pd.read_csv(folder / "reasons.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(ran.out))[then.columns], then)
+
+
+@each_with("exact.json")
+@pytest.mark.filterwarnings("ignore::UserWarning")  # The new rows are odd on purpose.
+def test_a_released_model_agrees_to_nine_digits(folder):
+    result, rows = foldwise.load(folder, trust=True), folder.parent / "new.csv"
+    then = json.loads((folder / "exact.json").read_text(encoding="utf-8"))
+    predict = result.predict_proba if np.ndim(then["outputs"]) == 2 else result.predict
+    assert_agree = partial(np.testing.assert_allclose, rtol=1e-9, atol=1e-9)
+    assert_agree(predict(rows), then["outputs"])
+    assert_agree(result.explain(rows)[list(then["reasons"])], pd.DataFrame(then["reasons"]))
+    if "ranges" in then:
+        assert_agree(result.predict_interval(rows, 0.8), pd.DataFrame(then["ranges"]))
+
+
 @each_with("result.json")
 def test_a_released_study_opens_whole(folder, tmp_path):
-    result = foldwise.load(folder)
+    result = foldwise.load(folder, trust=True)
     stored = json.loads((folder / "result.json").read_text(encoding="utf-8"))
     stored.get("verdict", {}).pop("message", None)  # It is worded anew from the stored evidence.
     assert holds(result.to_dict("en"), stored)
