@@ -1,0 +1,1 @@
+"""The delivered model: a few kinds of step, and their evaluator."""
