@@ -4,7 +4,7 @@ from scipy.special import expit, logit
 
 from foldwise.messages import InputError
 from foldwise.metrics import Predictions, best_threshold, estimate
-from foldwise.metrics.classes import cost_matrix
+from foldwise.metrics.costs import cost_matrix
 from foldwise.metrics.goal import Goal
 from foldwise.metrics.kinds.decisions import AtLeast, Cost, Floor, write_amounts
 

@@ -24,7 +24,7 @@ def labels(*values):
 )
 def test_defaults(values, task, metric):
     target = decide_target(values, "y")
-    assert (target.task, target.metric.name) == (task, metric)
+    assert (target.task.name, target.metric.name) == (task, metric)
     assert all("--" in note.text(lang) for note in target.notes for lang in ("en", "zh"))
 
 

@@ -21,7 +21,7 @@ def study_key(data: Dataset, options: Options) -> str:
     asked = (options.scheme(), models, options.prefer, options.budget, int(options.seed))
     judged = (
         target.name,
-        target.task,
+        target.task.name,
         target.metric.name,
         target.positive,
         data.roles.group,

@@ -54,7 +54,7 @@ def run_study(
         schema=table.schema,
         reading=table.notes,
         target=target.name,
-        task=target.task,
+        task=target.task.name,
         classes=target.classes,
         positive=target.positive,
         rows=len(data),

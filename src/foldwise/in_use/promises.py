@@ -11,7 +11,7 @@ from foldwise.in_use.ranges import Ranges
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics import Estimate, Predictions
 from foldwise.metrics.classes import find_class
-from foldwise.metrics.target import Target
+from foldwise.metrics.task import Task
 from foldwise.models.model import Model
 from foldwise.search.dataset import ranks, target_labels
 from foldwise.search.roles import Roles
@@ -68,7 +68,7 @@ def score_rows(
     if metric is None:
         metric, promised = metrics.get_metric("rmse", 0), study.metrics["rmse"]
         notes.append(say("monitor.own-loss", name=study.metric, metric=metric.label))
-    truth = Target(study.target, study.task, study.classes, study.positive, metric, ()).encode(labels)
+    truth = Task.of(study.classes).encode(labels, study.target)
     try:
         metric.require_truth(truth, study.target)
     except InputError:  # The columns can still be compared.

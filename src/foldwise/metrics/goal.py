@@ -9,7 +9,7 @@ from foldwise.metrics.kinds.decisions import Amounts, Cost, Floor, read_amounts
 from foldwise.metrics.kinds.losses import RowLoss
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.registry import is_for_quantities
-from foldwise.metrics.task import Task
+from foldwise.metrics.task import TaskName
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Goal:
             return "--costs"
         return None if self.at_least is None else "--at-least"
 
-    def implied_task(self, labels: np.ndarray) -> Task | None:
+    def implied_task(self, labels: np.ndarray) -> TaskName | None:
         """Only where the labels leave a doubt: they are whole numbers."""
         if labels.dtype.kind not in "iuf" or (labels != np.round(labels)).any():
             return None

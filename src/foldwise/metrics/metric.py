@@ -9,18 +9,10 @@ import numpy as np
 
 from foldwise.messages import Message, say
 from foldwise.metrics.predictions import Predictions
+from foldwise.metrics.task import Classification, Regression
 
-REGRESSION_NAMES = ("rmse", "mse", "mae", "r2")
-CLASSIFICATION_NAMES = (
-    "accuracy",
-    "balanced_accuracy",
-    "precision",
-    "recall",
-    "f1",
-    "roc_auc",
-    "average_precision",
-    "log_loss",
-)
+REGRESSION_NAMES = Regression.usual_metrics
+CLASSIFICATION_NAMES = Classification.usual_metrics
 # Those that not every report lists.
 FURTHER_NAMES = ("mape", "rmsle", "poisson", "coverage", "cost", "specificity", "brier", "calibration_slope")
 QUANTILE = re.compile(r"quantile:(0?\.\d{1,6})", re.ASCII)
@@ -131,8 +123,7 @@ class Share(Metric):
 
 
 def class_shares(p: Predictions) -> np.ndarray:
-    counts = np.bincount(p.truth, p.weights, minlength=p.n_classes)
-    return counts / (counts.sum() or 1)
+    return p.task.mean_outputs(p.truth, p.weights)
 
 
 def guess(p: Predictions, value: float) -> Predictions:

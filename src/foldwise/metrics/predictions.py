@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from foldwise.metrics.formulas import effective_rows, mean
+from foldwise.metrics.task import Task
 
 
 def json_number(value: float | None) -> float | None:
@@ -46,6 +47,10 @@ class Predictions:
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    @property
+    def task(self) -> Task:
+        return Task.of(range(self.n_classes))
 
     @property
     def repeats(self) -> float:

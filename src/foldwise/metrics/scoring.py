@@ -72,7 +72,7 @@ class ScoreResult:
         code, verdict = self.verdict
         return {
             "format": FORMAT,
-            "task": self.target.task,
+            "task": self.target.task.name,
             "rows": len(self.predictions),
             "positive": self.target.positive_label,
             "metric": self.target.metric.name,

@@ -1,34 +1,39 @@
 """What is to be predicted, and how it is judged: the task, the positive class and the metric."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from foldwise.messages import InputError, Message, nearest, say
-from foldwise.metrics.classes import Label, cost_matrix, find_class
+from foldwise.metrics.classes import Label, find_class
+from foldwise.metrics.costs import cost_matrix
+from foldwise.metrics.default_task import MOST_WHOLE_NUMBER_CLASSES, default_task
 from foldwise.metrics.goal import Goal
 from foldwise.metrics.kinds.decisions import AtLeast, Cost, Floor
 from foldwise.metrics.kinds.labels import is_imbalanced
 from foldwise.metrics.kinds.losses import RowLoss
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.registry import get_metric
-from foldwise.metrics.task import MOST_WHOLE_NUMBER_CLASSES, TASKS, Task, default_task
+from foldwise.metrics.task import Regression, Task, TaskName
 
+TASKS = get_args(TaskName)
 MOST_CLASSES = 1000
 LEAST_ROWS_A_CLASS = 2  # On average, once there are many classes.
-LARGEST_TARGET = 1e100  # Squared errors, and their sums, must neither overflow nor vanish.
 
 
 @dataclass(frozen=True)
 class Target:
     name: str
     task: Task
-    classes: tuple[Label, ...]  # Sorted; none for regression.
     positive: int | None  # The positive class's code, with two classes.
     metric: Metric
     notes: tuple[Message, ...]  # Each default taken, with its reason and its flag.
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.task.classes
 
     @property
     def n_classes(self) -> int:
@@ -39,15 +44,7 @@ class Target:
         return None if self.positive is None else self.classes[self.positive]
 
     def encode(self, labels: np.ndarray) -> np.ndarray:
-        """Floats for regression, or else the classes' codes."""
-        if not self.classes:
-            return as_numbers(labels, self.name)
-        codes, found = pd.factorize(labels, use_na_sentinel=False)
-        known = {label: code for code, label in enumerate(self.classes)}
-        matched = [known[label] if label in known else find_class(label, self.classes) for label in found]
-        if unknown := [str(label) for label, code in zip(found, matched, strict=True) if code is None]:
-            raise InputError("target.unknown-classes", name=self.name, labels=unknown, known=self.spelled)
-        return np.array(matched, dtype=np.intp)[codes]
+        return self.task.encode(labels, self.name)
 
     @property
     def spelled(self) -> list[str]:
@@ -85,22 +82,12 @@ def decide_target(
         raise InputError("target.positive-without-classes", name=name)
     if goal.decision_flag:
         raise InputError("losses.decision-without-classes", flag=goal.decision_flag, name=name)
-    numbers = as_numbers(labels, name)
+    numbers = Regression().encode(labels, name)
     if goal.metric is None:
         notes.append(say("target.metric-rmse"))
     chosen = get_metric("rmse" if goal.metric is None else goal.metric, 0)
     chosen.require_truth(numbers, name)
-    return Target(name, "regression", (), None, chosen, tuple(notes))
-
-
-def as_numbers(labels: np.ndarray, name: str) -> np.ndarray:
-    numbers = np.asarray(pd.to_numeric(labels, errors="coerce"), dtype=np.float64)
-    if np.isnan(numbers).any():
-        raise InputError("target.not-numbers", name=name, value=str(labels[np.isnan(numbers)][0]))
-    largest = np.abs(numbers).max(initial=0)
-    if largest and not 1 / LARGEST_TARGET <= largest <= LARGEST_TARGET:
-        raise InputError("target.extreme", name=name, size=f"{largest:.0e}")
-    return numbers
+    return Target(name, Regression(), None, chosen, tuple(notes))
 
 
 def _with_classes(
@@ -139,9 +126,7 @@ def _with_classes(
     elif metric is None:
         metric = "accuracy"
         notes.append(say("target.metric-accuracy"))
-    return Target(
-        name, "classification", classes, code, get_metric(metric, len(classes), classes), tuple(notes)
-    )
+    return Target(name, Task.of(classes), code, get_metric(metric, len(classes), classes), tuple(notes))
 
 
 def _costs_note(costs: np.ndarray, classes: tuple[Label, ...], positive: int | None) -> Message:

@@ -1,48 +1,171 @@
-"""Whether a target is a quantity or classes, where the user has not said."""
+"""What differs between predicting a quantity, one of two classes, and one of many.
 
-from typing import Literal
+A row's *value* is a float, or its class's code. Its *outputs* are that float, or each class's probability.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from foldwise.messages import Message, say
+from foldwise.messages import InputError
+from foldwise.metrics.classes import Label, find_class
+from foldwise.metrics.formulas import Weights
 
-Task = Literal["regression", "classification"]
-TASKS = ("regression", "classification")
-MOST_WHOLE_NUMBER_CLASSES = 10
-LEAST_COUNT_VALUES = 4
-THIN_TAIL = 0.25  # Of the commonest value's rows.
-MOST_CHANCE_RISE = 2.0
-
-
-def default_task(labels: np.ndarray, name: str) -> tuple[Task, Message]:
-    if labels.dtype.kind not in "iuf":
-        return "classification", say("target.task-text", name=name)
-    values = pd.unique(labels)
-    if (values != np.round(values)).any():
-        return "regression", say("target.task-fractions", name=name)
-    if len(values) <= MOST_WHOLE_NUMBER_CLASSES:
-        code = "target.maybe-counts" if _tails_off(labels) else "target.task-few-numbers"
-        return "classification", say(code, name=name, values=len(values))
-    return "regression", say("target.task-many-numbers", name=name, values=len(values))
+TaskName = Literal["regression", "classification"]
+LARGEST_TARGET = 1e100  # Squared errors, and their sums, must neither overflow nor vanish.
+T = TypeVar("T")
 
 
-def _tails_off(numbers: np.ndarray) -> bool:
-    """Whether the values grow rarer away from the commonest, as counts and ratings do and codes need not."""
-    values, rows = np.unique(numbers, return_counts=True)
-    if len(rows) < LEAST_COUNT_VALUES or min(rows[0], rows[-1]) > THIN_TAIL * rows.max():
-        return False
-    # Larger counts are often recorded in bands (0, 1, 2, 3, 7, 12), and a wide band holds more rows.
-    widths = np.gradient(values.astype(float))
-    return _has_one_peak(rows) or _has_one_peak(rows * widths.min() / widths)
+@dataclass(frozen=True)
+class Task(ABC):
+    classes: tuple[Label, ...] = ()  # Sorted.
+
+    name: ClassVar[TaskName]
+    usual_metrics: ClassVar[tuple[str, ...]]
+
+    @staticmethod
+    def of(classes: Iterable[Label]) -> "Task":
+        """Without classes, regression. Where only the codes are known, pass `range(n_classes)`."""
+        classes = tuple(classes)
+        if not classes:
+            return Regression()
+        return TwoClasses(classes) if len(classes) == 2 else Classification(classes)
+
+    @property
+    def n_outputs(self) -> int:
+        return max(len(self.classes), 1)
+
+    @property
+    def n_scores(self) -> int:
+        """How many sums a linear model or a booster needs for a row."""
+        return self.n_outputs
+
+    @abstractmethod
+    def encode(self, labels: np.ndarray, column: str) -> np.ndarray:
+        """The values of a column as the user wrote it."""
+
+    @abstractmethod
+    def decode(self, values: np.ndarray) -> np.ndarray:
+        """Values in the target's own type."""
+
+    @abstractmethod
+    def as_outputs(self, values: np.ndarray) -> np.ndarray:
+        """The outputs of a model that is sure of these values."""
+
+    @abstractmethod
+    def mean_outputs(self, values: np.ndarray, weights: Weights = None) -> np.ndarray:
+        """The mean of `as_outputs`: the mean value, or each class's share."""
+
+    def target_columns(self, values: np.ndarray) -> np.ndarray:
+        """(rows, scores) to regress on: the target, or a 0/1 column for each class, commonest first."""
+        return self.as_outputs(values)
+
+    @abstractmethod
+    def proba(self, outputs: np.ndarray) -> np.ndarray | None:
+        """The outputs, if they are probabilities."""
+
+    @abstractmethod
+    def distances(self, moves: np.ndarray) -> np.ndarray:
+        """How far each row's outputs moved: in the target's units, or the probability that changed class."""
+
+    @abstractmethod
+    def pick(self, regressor: T, classifier: T) -> T:
+        """Whichever of a library's pair is for this task."""
+
+    @abstractmethod
+    def outputs_of(self, estimator: Any, X: Any) -> np.ndarray:
+        """Of an estimator with scikit-learn's methods, which was fitted on values."""
 
 
-def _has_one_peak(rows: np.ndarray) -> bool:
-    peak = int(rows.argmax())
-    # On the square root, a count's standard error is a half whatever its size.
-    rises = np.concatenate([np.diff(np.sqrt(side)) for side in (rows[peak:], rows[peak::-1])])
-    return bool(rises.max() <= MOST_CHANCE_RISE)
+class Regression(Task):
+    name = "regression"
+    usual_metrics = ("rmse", "mse", "mae", "r2")
+
+    def encode(self, labels: np.ndarray, column: str) -> np.ndarray:
+        numbers = np.asarray(pd.to_numeric(labels, errors="coerce"), dtype=np.float64)
+        if np.isnan(numbers).any():
+            raise InputError("target.not-numbers", name=column, value=str(labels[np.isnan(numbers)][0]))
+        largest = np.abs(numbers).max(initial=0)
+        if largest and not 1 / LARGEST_TARGET <= largest <= LARGEST_TARGET:
+            raise InputError("target.extreme", name=column, size=f"{largest:.0e}")
+        return numbers
+
+    def decode(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+    def as_outputs(self, values: np.ndarray) -> np.ndarray:
+        return values[:, None].astype(float)
+
+    def mean_outputs(self, values: np.ndarray, weights: Weights = None) -> np.ndarray:
+        return np.array([np.average(values, weights=weights)])
+
+    def proba(self, outputs: np.ndarray) -> None:
+        return None
+
+    def distances(self, moves: np.ndarray) -> np.ndarray:
+        return np.abs(moves[:, 0])
+
+    def pick(self, regressor: T, classifier: T) -> T:
+        return regressor
+
+    def outputs_of(self, estimator: Any, X: Any) -> np.ndarray:
+        return np.asarray(estimator.predict(X), dtype=float).reshape(-1, 1)
 
 
-def holds_classes(labels: np.ndarray, task: str | None) -> bool:
-    return (task or default_task(labels, "")[0]) == "classification" and len(labels) > 0
+class Classification(Task):
+    name = "classification"
+    usual_metrics = (
+        "accuracy",
+        "balanced_accuracy",
+        "precision",
+        "recall",
+        "f1",
+        "roc_auc",
+        "average_precision",
+        "log_loss",
+    )
+
+    def encode(self, labels: np.ndarray, column: str) -> np.ndarray:
+        codes, found = pd.factorize(labels, use_na_sentinel=False)
+        known = {label: code for code, label in enumerate(self.classes)}
+        matched = [known[label] if label in known else find_class(label, self.classes) for label in found]
+        if unknown := [str(label) for label, code in zip(found, matched, strict=True) if code is None]:
+            spelled = [str(label) for label in self.classes]
+            raise InputError("target.unknown-classes", name=column, labels=unknown, known=spelled)
+        return np.array(matched, dtype=np.intp)[codes]
+
+    def decode(self, values: np.ndarray) -> np.ndarray:
+        return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)[values]
+
+    def as_outputs(self, values: np.ndarray) -> np.ndarray:
+        return (values[:, None] == np.arange(self.n_outputs)).astype(float)
+
+    def mean_outputs(self, values: np.ndarray, weights: Weights = None) -> np.ndarray:
+        counts = np.bincount(values, weights, minlength=self.n_outputs)
+        return counts / (counts.sum() or 1)
+
+    def target_columns(self, values: np.ndarray) -> np.ndarray:
+        commonest_first = np.argsort(-self.mean_outputs(values), kind="stable")
+        return (values[:, None] == commonest_first[-self.n_scores :]).astype(float)
+
+    def proba(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs
+
+    def distances(self, moves: np.ndarray) -> np.ndarray:
+        return np.abs(moves).sum(axis=1) / 2  # What one class loses, another gains.
+
+    def pick(self, regressor: T, classifier: T) -> T:
+        return classifier
+
+    def outputs_of(self, estimator: Any, X: Any) -> np.ndarray:
+        return estimator.predict_proba(X)
+
+
+class TwoClasses(Classification):
+    @property
+    def n_scores(self) -> int:
+        return 1  # One class's probability gives the other's.

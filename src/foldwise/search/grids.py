@@ -88,7 +88,7 @@ def _require_suitable(family: Family, data: Dataset) -> None:
         raise InputError("weights.family-takes-none", name=family.kind)
     is_for_other_task = is_regressor if target.classes else is_classifier
     if isinstance(family, Supplied) and is_for_other_task(family.prototype):
-        raise InputError(f"select.own-not-for-{target.task}", name=family.name, target=target.name)
+        raise InputError(f"select.own-not-for-{target.task.name}", name=family.name, target=target.name)
 
 
 def _objective_notes(data: Dataset, grids: list[Grid]) -> list[Message]:

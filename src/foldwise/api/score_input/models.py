@@ -23,10 +23,11 @@ from foldwise.api.score_input.tidying import (
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics import Predictions
 from foldwise.metrics.classes import find_class
+from foldwise.metrics.default_task import default_task
 from foldwise.metrics.formulas import effective_rows
 from foldwise.metrics.goal import Goal
-from foldwise.metrics.target import Target, as_numbers, decide_target
-from foldwise.metrics.task import default_task
+from foldwise.metrics.target import Target, decide_target
+from foldwise.metrics.task import Regression
 from foldwise.metrics.threshold import usual_threshold
 from foldwise.metrics.weights import read_weights
 from foldwise.table import Table
@@ -68,7 +69,7 @@ def read_models(
             notes.append(say("score.cut", name=name, label=target.spelled[code], threshold=cut))
             predicted = np.where(proba[:, code] >= cut, code, 1 - code)
         else:
-            predicted = replace(target, name=name).encode(given[name])
+            predicted = target.task.encode(given[name], name)
         models[name] = replace(shared, predicted=predicted, proba=proba)
         target.metric.require_predictions(models[name], name)
     return target, models, [*target.notes, *notes]
@@ -103,7 +104,7 @@ def _other_labels(
 ) -> np.ndarray:
     """What the models predict, or give a probability to, and the truth never is; in the truth's type."""
     if task != "classification":
-        return np.ravel([as_numbers(values, name) for name, values in labels.items()])
+        return np.ravel([Regression().encode(values, name) for name, values in labels.items()])
     classes, others = tuple(pd.unique(truth).tolist()), []
     for name, values in labels.items():
         found = pd.unique(values).tolist()

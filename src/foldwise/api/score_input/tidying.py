@@ -11,7 +11,7 @@ from foldwise.api.score_input.probabilities import (
     proba_columns,
 )
 from foldwise.messages import InputError, Message, say
-from foldwise.metrics.task import default_task, holds_classes
+from foldwise.metrics.default_task import default_task, holds_classes
 from foldwise.metrics.weights import read_weights
 from foldwise.table import Table
 

@@ -9,9 +9,9 @@ from foldwise.checks import find_identifiers, screen
 from foldwise.checks.check import warned
 from foldwise.checks.rows.interpolated import Interpolated, find_interpolated
 from foldwise.messages import InputError, Message, say
+from foldwise.metrics.default_task import holds_classes
 from foldwise.metrics.formulas import effective_rows
 from foldwise.metrics.target import decide_target
-from foldwise.metrics.task import holds_classes
 from foldwise.search.dataset import LEAST_ROWS, Dataset, Rows, ranks, target_labels
 from foldwise.search.options import DEFAULT_FOLDS, Options
 from foldwise.search.roles import Roles

@@ -86,7 +86,7 @@ def questions(table: str) -> ResponseReturnValue:
         "questions.html",
         target=target,
         may_be_either=is_number and ("task" in keywords or bool(target.classes)),
-        metrics=METRICS[target.task],
+        metrics=METRICS[target.task.name],
         most_classes_asked_about=MOST_CLASSES_ASKED_ABOUT,
         **page,
     )
