@@ -36,7 +36,7 @@ def sample_document(name):
         doc.Callout(say("report.fact", label=name, value=1), "good"),
         doc.Paragraph(name),
         doc.Bullets([name, "b"]),
-        doc.Table([name, "n", "state"], rows, marked=[0]),
+        doc.Tabular([name, "n", "state"], rows, marked=[0]),
     ]
     figures = [doc.Figure(kind, name, chart, caption=name) for kind, chart in drawn.items()]
     sections = [

@@ -68,7 +68,7 @@ def test_a_page_without_charts_leaves_plotly_out():
 @example("![a](b)")
 def test_markdown_reads_back_as_typed(name):
     blocks = doc.Paragraph(name), doc.Bullets([name]), doc.Callout(name), doc.Headline(name)
-    written = to_markdown(only(*blocks, doc.Table([name], [[name], [name]], marked=[1])), "en")
+    written = to_markdown(only(*blocks, doc.Tabular([name], [[name], [name]], marked=[1])), "en")
     rendered = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(written)
     assert Parsed(rendered).texts == ["title", *[name] * 7]
 
@@ -103,7 +103,7 @@ def test_control_codes_never_reach_the_terminal():
 
 
 def test_wide_characters_line_up():
-    table = doc.Table(["列", "n"], [["价格(万元)", 1], ["size", 22], ["ｆｕｌｌ", 333]])
+    table = doc.Tabular(["列", "n"], [["价格(万元)", 1], ["size", 22], ["ｆｕｌｌ", 333]])
     lines = to_text(only(table), "zh").splitlines()[2:]
     assert len(lines) == 5
     assert len({cell_len(line) for line in lines}) == 1
@@ -146,7 +146,7 @@ def test_an_undefined_interval_is_a_dash():
 
 
 def test_a_huge_table_is_cut_and_says_so():
-    page = to_html(only(doc.Table(["a"], [["长" * 5000]] * 10_000)), "en")
+    page = to_html(only(doc.Tabular(["a"], [["长" * 5000]] * 10_000)), "en")
     assert len(page.encode()) < 300_000
     assert "9,700 more rows are not shown." in page
 

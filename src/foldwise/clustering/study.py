@@ -17,7 +17,7 @@ from foldwise.clustering.result import Candidate, ClusterStudy, TaskResult, Task
 from foldwise.clustering.sampling import sample_rows
 from foldwise.clustering.search.methods import refined
 from foldwise.clustering.search.sample import SEARCH_ROWS, SearchSample, choose_sample
-from foldwise.clustering.search.trials import Search, SearchResult, Trial
+from foldwise.clustering.search.trials import ClusterSearch, SearchResult, Trial
 from foldwise.clustering.space.text import TextSpace
 from foldwise.messages import InputError, Message, Progress, say
 
@@ -72,13 +72,16 @@ def _search(inputs: Inputs, progress: Progress) -> tuple[SearchSample, SearchRes
     distinct = sample.evidence.cloud.distinct
     if inputs.ks and inputs.ks[0] > distinct:
         raise InputError("cluster.fewer-distinct-than-k", distinct=distinct, k=inputs.ks[0])
-    found = Search(sample.evidence, seed, progress).run(inputs.ks)
+    found = ClusterSearch(sample.evidence, seed, progress).run(inputs.ks)
     while len(restated) < MOST_RESTATED and (name := _restated(features, sample, found, seed)):
         without = choose_sample(features.drop(columns=[*restated, name]), texts, seed)
         if inputs.ks and inputs.ks[0] > without.evidence.cloud.distinct:
             break
         restated.append(name)
-        sample, found = without, Search(without.evidence, seed, lambda doing, share: None).run(inputs.ks)
+        sample, found = (
+            without,
+            ClusterSearch(without.evidence, seed, lambda doing, share: None).run(inputs.ks),
+        )
     notes = (say("cluster.restated", names=restated),) if restated else ()
     return replace(sample, notes=(*notes, *sample.notes)), found
 

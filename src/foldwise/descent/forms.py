@@ -7,7 +7,7 @@ from scipy import sparse
 
 from foldwise.descent.columns import Columns, Matrix, row_blocks
 from foldwise.descent.losses import Loss, SquaredError
-from foldwise.descent.problem import ONLY, Problem
+from foldwise.descent.problem import ONLY, Minimisation
 
 # Past this width a Gram matrix costs more than the passes over the rows that it saves.
 MOST_GRAM_COLUMNS = 1000
@@ -21,7 +21,7 @@ SAMPLE_ROWS_PER_COLUMN, FEWEST_SAMPLE_ROWS = 150, 10_000
 MOST_EXCESS_SPREAD = 1.2
 
 
-class GramProblem(Problem):
+class GramForm(Minimisation):
     """Squared error needs only each fold's products of columns, so that a step reads no rows at all."""
 
     def evaluate(self, weights: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -55,7 +55,7 @@ class GramProblem(Problem):
         return products
 
 
-class RotatedProblem(Problem):
+class RotatedForm(Minimisation):
     """Weights along the columns' principal axes, where correlated columns make no narrow valley.
 
     A rotation leaves the norm of order 2 as it is, so for that order the minimum is the same.
@@ -99,19 +99,19 @@ class RotatedProblem(Problem):
 
 def pose(
     X: Matrix, targets: np.ndarray, shares: np.ndarray, loss: Loss, may_rotate: bool, scaled: bool = False
-) -> Problem:
+) -> Minimisation:
     """The form of the problem that is quickest to descend."""
     is_tall = not sparse.issparse(X) and X.shape[1] <= min(X.shape[0], MOST_GRAM_COLUMNS)
     if is_tall and isinstance(loss, SquaredError):
-        return GramProblem(X, targets, shares, loss, Columns.measure(X, shares), scaled)
+        return GramForm(X, targets, shares, loss, Columns.measure(X, shares), scaled)
     if not (is_tall and may_rotate):
-        return Problem(X, targets, shares, loss, Columns.measure(X, shares), scaled)
+        return Minimisation(X, targets, shares, loss, Columns.measure(X, shares), scaled)
     # Scaled, the columns' spreads are part of the penalty, and must be exact.
     if not scaled and (sampled := _sampled_columns(X, shares)):
-        problem = RotatedProblem(X, targets, shares, loss, sampled)
+        problem = RotatedForm(X, targets, shares, loss, sampled)
         if problem.axes_suit_all_rows():
             return problem
-    return RotatedProblem(X, targets, shares, loss, Columns.measure(X, shares, in_pairs=True), scaled)
+    return RotatedForm(X, targets, shares, loss, Columns.measure(X, shares, in_pairs=True), scaled)
 
 
 def _sampled_columns(X: np.ndarray, shares: np.ndarray) -> Columns | None:

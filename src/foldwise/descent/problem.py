@@ -16,7 +16,7 @@ ONLY = np.zeros(1, dtype=int)
 
 
 @dataclass(eq=False)
-class Problem:
+class Minimisation:
     """`shares` is (folds, rows): each row's part in each fold's mean loss, zero where it is held out.
 
     The penalised coefficients are those of the columns as given or, if `scaled`, standardised in each fold.

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.descent.problem import ONLY, Problem
+from foldwise.descent.problem import ONLY, Minimisation
 from foldwise.descent.robust import NARROWEST, Clipped, Pinball, Robust
 from foldwise.descent.settings import Recipe, Status
 from foldwise.descent.step_sizes import Point
@@ -27,7 +27,7 @@ class Rounds:
     """Trains one model, as a `Training` does. Its `here` and `best` are measured by the true loss."""
 
     def __init__(
-        self, problem: Problem, loss: Robust, recipe: Recipe, train: Callable[..., Training]
+        self, problem: Minimisation, loss: Robust, recipe: Recipe, train: Callable[..., Training]
     ) -> None:
         self._problem, self._loss, self._recipe, self._train = problem, loss, recipe, train
         self.active = np.ones(1, dtype=bool)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.descent.problem import Problem
+from foldwise.descent.problem import Minimisation
 from foldwise.descent.rules import TINY, inner
 
 
@@ -77,7 +77,7 @@ def first_length(loss: np.ndarray, curvature: np.ndarray) -> np.ndarray:
     return 0.1 * np.sqrt(2 * loss / curvature + TINY)
 
 
-def noisy_rate(problem: Problem, batch_size: int, curvature: np.ndarray) -> np.ndarray:
+def noisy_rate(problem: Minimisation, batch_size: int, curvature: np.ndarray) -> np.ndarray:
     """A rate for one model that is stable both along the sharpest direction and against a batch's noise."""
     widest, total = problem.spread()
     return 1 / (curvature * (widest + 2 * total / batch_size))

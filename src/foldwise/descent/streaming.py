@@ -7,7 +7,7 @@ import numpy as np
 from foldwise.descent.columns import Columns, Matrix
 from foldwise.descent.losses import Loss, PoissonDeviance
 from foldwise.descent.penalties import NormPenalty
-from foldwise.descent.problem import ONLY, Problem
+from foldwise.descent.problem import ONLY, Minimisation
 from foldwise.descent.robust import Clipped, Huber, Robust, smooth
 from foldwise.descent.rules import RULES, Rule
 from foldwise.descent.settings import Recipe
@@ -44,13 +44,13 @@ class Stream:
     rows: int = 0
     usual: float = 0.0  # The latest rows' stand-in's width, or their usual count.
 
-    def pose(self, X: Matrix, targets: np.ndarray, weights: np.ndarray, loss: Loss | Robust) -> Problem:
+    def pose(self, X: Matrix, targets: np.ndarray, weights: np.ndarray, loss: Loss | Robust) -> Minimisation:
         """The chunk's problem, with the columns scaled by all the rows seen so far."""
         shares = weights[None] / weights.sum()
         own = Columns.measure(X, shares)
         self.weight += weights.sum()
         self.columns = self.columns.blend(own, weights.sum() / self.weight) if self.columns else own
-        return Problem(X, targets, shares, smooth(loss), self.columns)
+        return Minimisation(X, targets, shares, smooth(loss), self.columns)
 
     def resume(self, coef: np.ndarray, intercept: np.ndarray, before: Columns) -> np.ndarray:
         """The weights so far. A coefficient learned on a column that seemed far narrower shrinks to match."""
@@ -61,7 +61,7 @@ class Stream:
     @np.errstate(all="ignore")  # A rate too large overflows; the pass is then taken back.
     def learn(
         self,
-        problem: Problem,
+        problem: Minimisation,
         loss: Loss | Robust,
         recipe: Recipe,
         start: np.ndarray,
@@ -92,7 +92,7 @@ class Stream:
             mean = loss.mean(problem.scores(weights) - problem.targets, problem.shares[0])
         return weights if succeeded else None, mean, mean + penalty
 
-    def _near(self, problem: Problem, loss: Loss | Robust, weights: np.ndarray) -> tuple[Loss, float]:
+    def _near(self, problem: Minimisation, loss: Loss | Robust, weights: np.ndarray) -> tuple[Loss, float]:
         """The smooth loss to descend from these weights, and the curvature to size its steps by."""
         if not isinstance(loss, Robust | PoissonDeviance):
             return loss, loss.sharpest
@@ -109,7 +109,12 @@ class Stream:
         return Clipped(width, loss.slopes), CAUTION / self.usual
 
     def _rates(
-        self, problem: Problem, recipe: Recipe, objective: np.ndarray, curvature: np.ndarray, batches: list
+        self,
+        problem: Minimisation,
+        recipe: Recipe,
+        objective: np.ndarray,
+        curvature: np.ndarray,
+        batches: list,
     ) -> np.ndarray:
         """(batches, 1)."""
         if recipe.learning_rate is not None:

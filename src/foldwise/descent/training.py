@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.descent.losses import SquaredError
 from foldwise.descent.penalties import NormPenalty
-from foldwise.descent.problem import ONLY, Problem
+from foldwise.descent.problem import ONLY, Minimisation
 from foldwise.descent.rules import RULES, Rule, SearchingMomentum, inner
 from foldwise.descent.settings import Recipe, Status
 from foldwise.descent.step_sizes import (
@@ -64,7 +64,11 @@ class Training:
     """
 
     def __init__(
-        self, problem: Problem, recipes: Sequence[Recipe], folds: np.ndarray, start: np.ndarray | None = None
+        self,
+        problem: Minimisation,
+        recipes: Sequence[Recipe],
+        folds: np.ndarray,
+        start: np.ndarray | None = None,
     ) -> None:
         self.problem, self.recipes, self.folds = problem, recipes, folds
         self.max_iter = np.array([recipe.max_iter for recipe in recipes])
@@ -178,7 +182,7 @@ class MiniBatchTraining(Training):
     """
 
     def __init__(
-        self, problem: Problem, recipe: Recipe, start: np.ndarray | None, random: np.random.RandomState
+        self, problem: Minimisation, recipe: Recipe, start: np.ndarray | None, random: np.random.RandomState
     ) -> None:
         assert recipe.batch_size is not None
         self.batch_size, self.random = recipe.batch_size, random
@@ -199,7 +203,7 @@ class MiniBatchTraining(Training):
 
 
 def train_one(
-    problem: Problem, recipe: Recipe, start: np.ndarray | None = None, *, random: np.random.RandomState
+    problem: Minimisation, recipe: Recipe, start: np.ndarray | None = None, *, random: np.random.RandomState
 ) -> Training:
     if recipe.batch_size is None:
         return Training(problem, [recipe], ONLY, start)

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from foldwise.engine import EVERY_SPLIT, Data, LeftOut, OneEstimator, Outcome, Plan, Run, Split, Workers
 from foldwise.messages import Message, say
 from foldwise.model_selection.metadata import Params, by_scorer
-from foldwise.model_selection.results import Table
+from foldwise.model_selection.results import ScoreTable
 from foldwise.model_selection.scoring import (
     INFLUENCES,
     PARTS,
@@ -85,8 +85,8 @@ class Evaluation:
         return [name for part, name in self.scores if part == "test"]
 
     @property
-    def table(self) -> Table:
-        return Table(self.request.candidates, self.scores, self.fit_time, self.score_time)
+    def table(self) -> ScoreTable:
+        return ScoreTable(self.request.candidates, self.scores, self.fit_time, self.score_time)
 
     def score(self, wanted: np.ndarray | None = None) -> None:
         """What the engine does not share, or fails at, is fitted by scikit-learn, with its error handling."""

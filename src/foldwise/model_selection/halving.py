@@ -7,13 +7,13 @@ import numpy as np
 
 from foldwise.model_selection.evaluation import Evaluation, Request, evaluate
 from foldwise.model_selection.metadata import Params
-from foldwise.model_selection.results import Table
-from foldwise.model_selection.search import Search
+from foldwise.model_selection.results import ScoreTable
+from foldwise.model_selection.search import SearchCV
 from foldwise.model_selection.sharing import make_splits
 from foldwise.models import compat
 
 
-class _HalvingSearch(Search):
+class _HalvingSearch(SearchCV):
     def _fit(self, X: Any, y: Any, params: Params) -> Self:
         super()._fit(X, y, params)
         compat.finish_halving(self)
@@ -24,10 +24,10 @@ class _HalvingSearch(Search):
         compat.prepare_halving(self, X, y, cv, split_params)
         return cv
 
-    def _search(self, request: Request, split_params: Params) -> tuple[Table, Evaluation]:
+    def _search(self, request: Request, split_params: Params) -> tuple[ScoreTable, Evaluation]:
         """The table of all rounds, and the first round, which had every candidate."""
         rounds: list[Evaluation] = []
-        tables: list[Table] = []
+        tables: list[ScoreTable] = []
 
         def run_round(candidates: Any, splitter: Any, more_results: Params, **_: Any) -> dict[str, Any]:
             splits = make_splits(splitter, request.data.X, request.data.y, split_params)
@@ -47,8 +47,8 @@ class _HalvingSearch(Search):
         return []
 
 
-def _stacked(tables: list[Table]) -> Table:
-    return Table(
+def _stacked(tables: list[ScoreTable]) -> ScoreTable:
+    return ScoreTable(
         [candidate for table in tables for candidate in table.candidates],
         {key: np.vstack([table.scores[key] for table in tables]) for key in tables[0].scores},
         np.vstack([table.fit_time for table in tables]),

@@ -12,8 +12,8 @@ from foldwise.engine import Plan, Split, Workers, still_in_race
 from foldwise.messages import say
 from foldwise.model_selection.evaluation import Evaluation, Request
 from foldwise.model_selection.metadata import Params
-from foldwise.model_selection.results import Table
-from foldwise.model_selection.search import GridSearchCV, RandomizedSearchCV, Search
+from foldwise.model_selection.results import ScoreTable
+from foldwise.model_selection.search import GridSearchCV, RandomizedSearchCV, SearchCV
 from foldwise.models import compat
 
 # No candidate is dropped on fewer test rows.
@@ -126,13 +126,13 @@ def _rows(part: Any) -> int:
     return int(part.sum()) if part.dtype == bool else part.size
 
 
-class _RacingSearch(Search):
+class _RacingSearch(SearchCV):
     def _fit_by_scikit_learn(self, X: Any, y: Any, params: Params) -> Self:
         super()._fit_by_scikit_learn(X, y, params)
         self.cv_results_["n_splits_scored"] = np.full(len(self.cv_results_["params"]), self.n_splits_)
         return self
 
-    def _search(self, request: Request, split_params: Params) -> tuple[Table, Evaluation]:
+    def _search(self, request: Request, split_params: Params) -> tuple[ScoreTable, Evaluation]:
         metric = self._raced_metric(request)
         groups = split_params.get("groups")
         codes = None if groups is None else pd.factorize(np.asarray(groups).ravel(), use_na_sentinel=False)[0]

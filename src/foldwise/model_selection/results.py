@@ -15,7 +15,7 @@ MOST_CELLS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreTable:
     """`scores[part, metric]` and both times have a row for each candidate and a column for each split.
 
     After a race, `scored` marks the cells that were run, and `finished` the candidates that may win.

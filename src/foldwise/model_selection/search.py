@@ -20,7 +20,7 @@ from foldwise.model_selection.cautions import check_design, check_weights, check
 from foldwise.model_selection.evaluation import Evaluation, Request, evaluate
 from foldwise.model_selection.metadata import Params
 from foldwise.model_selection.out_of_fold import assemble, is_partition, pieces_of, predict_partition
-from foldwise.model_selection.results import Table
+from foldwise.model_selection.results import ScoreTable
 from foldwise.model_selection.scoring import named
 from foldwise.model_selection.sharing import make_splits
 from foldwise.model_selection.simplest import OneStandardError
@@ -42,7 +42,7 @@ class _OutOfFold:
         return _OutOfFold, (self.values, None, (), self.level, {}, self.is_lost or self.data is not None)
 
 
-class Search(compat.BaseSearchCV):
+class SearchCV(compat.BaseSearchCV):
     """Replaces scikit-learn's `fit`, whose hooks can choose candidates but not how they are fitted.
 
     A subclass gives its `_candidates`, or a `_search` of its own.
@@ -116,7 +116,7 @@ class Search(compat.BaseSearchCV):
     def _splitter(self, X: Any, y: Any, split_params: Params) -> Any:
         return original.check_cv(self.cv, y, classifier=is_classifier(self.estimator))
 
-    def _search(self, request: Request, split_params: Params) -> tuple[Table, Evaluation]:
+    def _search(self, request: Request, split_params: Params) -> tuple[ScoreTable, Evaluation]:
         request = self._entering(request, self._candidates())
         evaluation = evaluate(request, self.n_jobs, pre_dispatch=self.pre_dispatch)
         evaluation.report_failures()
@@ -200,7 +200,7 @@ class Search(compat.BaseSearchCV):
         return kept.values
 
 
-class GridSearchCV(Search, original.GridSearchCV):
+class GridSearchCV(SearchCV, original.GridSearchCV):
     """As `sklearn.model_selection.GridSearchCV`, with candidates and folds sharing their work.
 
     Fitted, it also has `plan_`, a printable table of the shortcuts used, and `oof_predictions_`.
@@ -210,7 +210,7 @@ class GridSearchCV(Search, original.GridSearchCV):
         return list(original.ParameterGrid(self.param_grid))
 
 
-class RandomizedSearchCV(Search, original.RandomizedSearchCV):
+class RandomizedSearchCV(SearchCV, original.RandomizedSearchCV):
     """As `sklearn.model_selection.RandomizedSearchCV`, with candidates and folds sharing their work.
 
     Fitted, it also has `plan_`, a printable table of the shortcuts used, and `oof_predictions_`.

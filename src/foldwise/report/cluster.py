@@ -20,7 +20,7 @@ from foldwise.report.document import (
     Headline,
     Paragraph,
     Section,
-    Table,
+    Tabular,
     Text,
     Tile,
     Tiles,
@@ -108,7 +108,7 @@ def _overview(study: ClusterStudy) -> list[Block]:
     footnote = say("cluster.file")
     if any(group.traits for group in study.described):
         footnote = say("cluster.traits-and-file", file=footnote)
-    return [Table(header, rows), Paragraph(footnote, quiet=True)]
+    return [Tabular(header, rows), Paragraph(footnote, quiet=True)]
 
 
 def _commonest_label(labelled: Agreement, group: int) -> Text:
@@ -158,12 +158,15 @@ def _group_blocks(study: ClusterStudy, group: Group) -> list[Block]:
 
     header: list[Text] = [say("cluster.column-row"), *study.example_columns]
     traits = [[trait.short, trait.elsewhere] for trait in group.traits]
-    marks = Table([say("cluster.column-marks"), say("cluster.column-elsewhere")], traits)
+    marks = Tabular([say("cluster.column-marks"), say("cluster.column-elsewhere")], traits)
     blocks: list[Block] = [marks if traits else Paragraph(study.description(group))]
-    blocks += [Heading(say("cluster.typical")), Table(header, [cells(example) for example in group.typical])]
+    blocks += [
+        Heading(say("cluster.typical")),
+        Tabular(header, [cells(example) for example in group.typical]),
+    ]
     if group.borderline:
         rows = [[*cells(example), str(example.near)] for example in group.borderline]
-        blocks += [Heading(say("cluster.borderline")), Table([*header, say("cluster.column-near")], rows)]
+        blocks += [Heading(say("cluster.borderline")), Tabular([*header, say("cluster.column-near")], rows)]
     return blocks
 
 
@@ -184,7 +187,7 @@ def _interval(estimate: Estimate) -> Text:
     return span(estimate.low, estimate.high)
 
 
-def _task_table(study: ClusterStudy, task: TaskResult, most: int | None = None) -> Table:
+def _task_table(study: ClusterStudy, task: TaskResult, most: int | None = None) -> Tabular:
     header = [say("cluster.column-clustering"), metric_label(task.metric), say("cluster.column-gain")]
     rows: list[list[Cell]] = [[say("cluster.without"), task.without.value, None, "–"]]
     rows += [
@@ -192,7 +195,7 @@ def _task_table(study: ClusterStudy, task: TaskResult, most: int | None = None) 
         for one in study.compared[:most]
         if one.task
     ]
-    return Table([*header, say("report.interval-column")], rows, marked=[1] if study.chosen else [])
+    return Tabular([*header, say("report.interval-column")], rows, marked=[1] if study.chosen else [])
 
 
 def _task_blocks(study: ClusterStudy) -> list[Block]:
@@ -222,13 +225,13 @@ def _label_verdict(labelled: Agreement) -> Callout:
     return Callout(say("cluster.labels-unclear", rows=labelled.rows, **figures))
 
 
-def _label_table(labelled: Agreement) -> Table:
+def _label_table(labelled: Agreement) -> Tabular:
     rows: list[list[Cell]] = [
         [say(f"cluster.measure-{name}"), one.value, _interval(one), labelled.chance[name]]
         for name, one in zip(MEASURES, map(labelled.estimates.__getitem__, MEASURES), strict=True)
     ]
     header = [say("cluster.column-measure"), say("cluster.column-value"), say("report.interval-column")]
-    return Table([*header, say("cluster.column-chance")], rows)
+    return Tabular([*header, say("cluster.column-chance")], rows)
 
 
 def _label_blocks(labelled: Agreement | None) -> list[Block]:
@@ -274,6 +277,6 @@ def _choice(study: ClusterStudy) -> list[Block]:
         Figure(
             "separation", say("cluster.separation-by-k"), chart, say(f"cluster.separation-{kind}"), wide=True
         ),
-        Table(header, rows, marked=[0] if study.chosen else []),
+        Tabular(header, rows, marked=[0] if study.chosen else []),
         Paragraph(say("cluster.score-explained"), quiet=True),
     ]

@@ -17,7 +17,7 @@ from foldwise.report.document import (
     Headline,
     Paragraph,
     Section,
-    Table,
+    Tabular,
     Text,
     Tile,
     Tiles,
@@ -111,7 +111,7 @@ def _gains(found: Comparison) -> list[Block]:
     title = say("compare.gain-title", first=found.names[0], second=found.names[1])
     return [
         Figure("gain", title, chart, say("compare.caption"), wide=True),
-        Table(header, rows, marked=[0]),
+        Tabular(header, rows, marked=[0]),
         Paragraph(say("compare.other-metrics"), quiet=True),
     ]
 

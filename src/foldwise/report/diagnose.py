@@ -12,7 +12,7 @@ from foldwise.report.document import (
     Headline,
     Paragraph,
     Section,
-    Table,
+    Tabular,
     Text,
     Tile,
     Tiles,
@@ -68,7 +68,7 @@ def _tiles(result: HistoryDiagnosis) -> list[Block]:
     return [Tiles(tiles)]
 
 
-def _values(result: HistoryDiagnosis, curves: list[Drawn]) -> Table:
+def _values(result: HistoryDiagnosis, curves: list[Drawn]) -> Tabular:
     best = say("diagnose.best-step", step=result.best_step)
     header: list[Text] = ["", say("diagnose.column"), say("diagnose.first"), best, say("diagnose.last")]
     rows = [
@@ -76,8 +76,8 @@ def _values(result: HistoryDiagnosis, curves: list[Drawn]) -> Table:
         for label, curve, _ in curves
     ]
     if result.best_step is None:
-        return Table(header[:3] + header[4:], [row[:3] + row[4:] for row in rows])
-    return Table(header, rows)
+        return Tabular(header[:3] + header[4:], [row[:3] + row[4:] for row in rows])
+    return Tabular(header, rows)
 
 
 def _figures(result: HistoryDiagnosis, curves: list[Drawn]) -> list[Block]:

@@ -73,7 +73,7 @@ class Tiles:
 
 
 @dataclass(frozen=True)
-class Table:
+class Tabular:
     """Columns of numbers are aligned and rounded alike. `marked` rows stand out. The header may be empty."""
 
     header: Sequence[Text]
@@ -119,7 +119,7 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block = Headline | Heading | Paragraph | Bullets | Callout | Tiles | Table | Code | Figure | Widget | Folded
+Block = Headline | Heading | Paragraph | Bullets | Callout | Tiles | Tabular | Code | Figure | Widget | Folded
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,17 @@
 from typing import Any
 
 from foldwise.messages import say
-from foldwise.report.document import Block, Bullets, Cell, Document, Heading, Headline, Paragraph, Table, Text
+from foldwise.report.document import (
+    Block,
+    Bullets,
+    Cell,
+    Document,
+    Heading,
+    Headline,
+    Paragraph,
+    Tabular,
+    Text,
+)
 from foldwise.report.doubts import with_doubts
 from foldwise.table.notes import LONGEST_EXAMPLE, decisions, shorten
 from foldwise.table.summary import ColumnSummary, Summary
@@ -15,7 +25,7 @@ YEARS = (1000, 2200)  # Numbers that may be years take no thousands separator.
 def inspect_document(summary: Summary) -> Document:
     header = [say(f"inspect.{word}") for word in ("column", "kind", "missing", "distinct", "values")]
     shown = summary.columns[:MOST_COLUMNS_SHOWN]
-    blocks: list[Block] = [Table(header, [_row(column) for column in shown])]
+    blocks: list[Block] = [Tabular(header, [_row(column) for column in shown])]
     if hidden := len(summary.columns) - len(shown):
         blocks.append(Paragraph(say("inspect.more-columns", count=hidden), quiet=True))
     if notes := decisions(summary.notes):

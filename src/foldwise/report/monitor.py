@@ -23,7 +23,7 @@ from foldwise.report.document import (
     Headline,
     Paragraph,
     Section,
-    Table,
+    Tabular,
     Text,
     Tile,
     Tiles,
@@ -150,7 +150,7 @@ def _drift(found: Monitoring) -> list[Block]:
         Figure(f"drift:{one.summary.column}", one.summary.column, _chart(one, found))
         for one in found.drifted[:MOST_CHARTS]
     ]
-    table = Table([say("findings.column"), harm, say("monitor.what-changed")], rows)
+    table = Tabular([say("findings.column"), harm, say("monitor.what-changed")], rows)
     return [Paragraph(say("monitor.ranked")), table, *figures]
 
 

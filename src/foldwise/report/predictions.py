@@ -10,7 +10,7 @@ from foldwise.metrics import Confusion, Estimate, Predictions, confusion_matrix,
 from foldwise.metrics.metric import F_MEASURE
 from foldwise.report import charts, theme
 from foldwise.report.charts import Mark, Series
-from foldwise.report.document import Block, Figure, Paragraph, Table, Text
+from foldwise.report.document import Block, Figure, Paragraph, Tabular, Text
 from foldwise.report.render.wording import rounded_alike, span
 from foldwise.report.threshold import threshold_slider
 from foldwise.report.tradeoffs import calibration, count_cuts
@@ -24,7 +24,7 @@ def metrics_table(
     n_classes: int,
     main: str | None = None,
     main_label: Message | None = None,
-) -> Table:
+) -> Tabular:
     """Each metric with its interval and its meaning. The `main` one comes first; it may be the user's own."""
     names = sorted(metrics, key=lambda name: name != main)
     header = [say(f"predictions.{name}") for name in ("metric", "value", "interval", "meaning")]
@@ -34,12 +34,12 @@ def metrics_table(
         value = rounded_alike([found.value])[0]
         label = main_label if main_label and name == main else metric_label(name)
         rows.append([label, value, span(found.low, found.high), _meaning(label, n_classes)])
-    return Table(header, rows, marked=[0] if main in metrics else [])
+    return Tabular(header, rows, marked=[0] if main in metrics else [])
 
 
-def confusion_table(confusion: Confusion) -> Table:
+def confusion_table(confusion: Confusion) -> Tabular:
     counts = confusion.to_dict()
-    return Table([say(f"predictions.{name}") for name in counts], [list(counts.values())])
+    return Tabular([say(f"predictions.{name}") for name in counts], [list(counts.values())])
 
 
 def prediction_blocks(
@@ -116,7 +116,7 @@ def _matrix(p: Predictions, names: list[str]) -> Figure:
     counts = merged @ confusion_matrix(p) @ merged.T
     chart = charts.heatmap(counts, labels, labels, say("predictions.predicted"), say("predictions.actual"))
     rows = [[label, *row] for label, row in zip(labels, counts.tolist(), strict=True)]
-    table = Table([say("predictions.actual-by-predicted"), *labels], rows)
+    table = Tabular([say("predictions.actual-by-predicted"), *labels], rows)
     return _figure("confusion", chart, instead=[table], wide=len(labels) > 10)
 
 

@@ -17,7 +17,7 @@ from foldwise.report.document import (
     Headline,
     Paragraph,
     Section,
-    Table,
+    Tabular,
     Tile,
     Tiles,
     Tone,
@@ -90,7 +90,7 @@ def _verdict(result: ScoreResult, rival: Rival) -> Message:
     return say(f"score.is-{rival.verdict}", value=gap.value, span=span(gap.low, gap.high), **named)
 
 
-def _comparison(result: ScoreResult) -> Table:
+def _comparison(result: ScoreResult) -> Tabular:
     interval = say("report.interval-column")
     header = (say("score.model"), result.target.metric.label, interval, say("score.difference"), interval, "")
     first = result.estimate
@@ -101,7 +101,7 @@ def _comparison(result: ScoreResult) -> Table:
         rows.append(
             [rival.name, own.value, span(own.low, own.high), gap.value, span(gap.low, gap.high), verdict]
         )
-    return Table(header, rows)
+    return Tabular(header, rows)
 
 
 def _differences(result: ScoreResult) -> list[Block]:

@@ -8,7 +8,7 @@ from foldwise.messages import say
 from foldwise.metrics import Predictions, metric_label
 from foldwise.metrics.cuts import Cuts
 from foldwise.report import charts, theme
-from foldwise.report.document import Figure, Heading, Table, Text, Widget
+from foldwise.report.document import Figure, Heading, Tabular, Text, Widget
 from foldwise.report.render.html import asset, render
 
 STOPS = 1000
@@ -57,10 +57,10 @@ def threshold_slider(
     )
 
 
-def _listed(cuts: Cuts, f_weight: float) -> Table:
+def _listed(cuts: Cuts, f_weight: float) -> Tabular:
     header: list[Text] = [say("predictions.threshold"), "TP", "FP", "FN", "TN"]
     names = [say("predictions.precision"), say("predictions.recall"), metric_label(f"f{f_weight:g}")]
     columns = [cuts.at, cuts.tp, cuts.fp, cuts.positives - cuts.tp, cuts.negatives - cuts.fp]
     columns += [cuts.precision, cuts.recall, cuts.f_measure(f_weight)]
     listed = (column[LISTED_EVERY:-1:LISTED_EVERY].tolist() for column in columns)
-    return Table([*header, *names], list(zip(*listed, strict=True)))
+    return Tabular([*header, *names], list(zip(*listed, strict=True)))

@@ -76,7 +76,7 @@ def _fit(method: str, cloud: Cloud, ks: Sequence[int], seed: int) -> list[Partit
     return list(METHODS[method](cloud, possible, seed)) if possible else []
 
 
-class Search:
+class ClusterSearch:
     def __init__(self, evidence: Evidence, seed: int, progress: Progress) -> None:
         self.evidence, self.seed, self.progress = evidence, seed, progress
 

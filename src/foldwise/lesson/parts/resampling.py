@@ -21,7 +21,7 @@ from foldwise.model_selection import (
     cross_val_score,
 )
 from foldwise.report import theme
-from foldwise.report.document import Block, Callout, Cell, Chart, Heading, Table, Tile, Tiles
+from foldwise.report.document import Block, Callout, Cell, Chart, Heading, Tabular, Tile, Tiles
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -111,7 +111,7 @@ def _costs(chosen: str, new_table: bool) -> list[Block]:
     for scheme, name in zip(SCHEMES, SCHEME_NAMES, strict=True):
         folds, runs = splits(scheme, 0), estimates(scheme, new_table)
         rows.append([name, len(folds), len(folds[0][0]), runs.mean(), runs.std(ddof=1).round(4)])
-    return [Table(header, rows, marked=[SCHEMES.index(chosen)])]
+    return [Tabular(header, rows, marked=[SCHEMES.index(chosen)])]
 
 
 def _schemes_lab() -> Block:

@@ -13,7 +13,7 @@ from foldwise.lesson.prose import ending, formulas, prose
 from foldwise.messages import say
 from foldwise.model_selection import cross_val_predict
 from foldwise.report import theme
-from foldwise.report.document import Block, Callout, Cell, Chart, Heading, Table, Tile, Tiles
+from foldwise.report.document import Block, Callout, Cell, Chart, Heading, Tabular, Tile, Tiles
 
 SLOPE = Slider(say("lesson.slope"), [tenths / 10 for tenths in range(-4, 17)], 0)
 INTERCEPT = Slider(say("lesson.intercept"), [fifths / 5 for fifths in range(16)], 2.4)
@@ -174,7 +174,7 @@ def _scores(threshold: float, share: float, weight: float) -> list[Block]:
         [say("lesson.ill"), f"TP {now['tp']:,}", f"FN {now['fn']:,}"],
         [say("lesson.healthy"), f"FP {now['fp']:,}", f"TN {now['tn']:,}"],
     ]
-    return [Tiles(tiles), Table(["", say("lesson.called-ill"), say("lesson.called-healthy")], counts)]
+    return [Tiles(tiles), Tabular(["", say("lesson.called-ill"), say("lesson.called-healthy")], counts)]
 
 
 def _screening_lab() -> Block:

@@ -50,7 +50,7 @@ def _block(block: doc.Block, lang: str) -> str:
             return f"> {_text(say('report.warning', text=text) if tone == 'warn' else text, lang)}"
         case doc.Tiles(tiles):
             return "\n".join(f"- {_text(_tile(tile), lang)}" for tile in tiles)
-        case doc.Table():
+        case doc.Tabular():
             return _table(block, lang)
         case doc.Code(text, language):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
@@ -64,7 +64,7 @@ def _tile(tile: doc.Tile) -> doc.Text:
     return say("report.fact", label=tile.label, value=tile.value)
 
 
-def _table(table: doc.Table, lang: str) -> str:
+def _table(table: doc.Tabular, lang: str) -> str:
     worded = word_table(table, lang)
     lines = [
         [_escape(name) for name in worded.header or [""] * len(worded.numeric)],

@@ -57,7 +57,7 @@ def _captured(document: doc.Document, lang: str, console: Console) -> str:
 
 
 def _belong_together(before: doc.Block | None, block: doc.Block | None) -> bool:
-    is_footnote = isinstance(before, doc.Table | doc.Tiles) and getattr(block, "quiet", False)
+    is_footnote = isinstance(before, doc.Tabular | doc.Tiles) and getattr(block, "quiet", False)
     both_callouts = isinstance(before, doc.Callout) and isinstance(block, doc.Callout)
     return isinstance(before, doc.Heading) or both_callouts or is_footnote
 
@@ -95,7 +95,7 @@ def _block(block: doc.Block | None, lang: str) -> RenderableType:
             return _hanging(Text(sign, f"bold {colour}"), [words(text, lang)])
         case doc.Tiles():
             return _tiles(block, lang)
-        case doc.Table():
+        case doc.Tabular():
             return _table(block, lang)
         case doc.Code(text):
             return Text("\n".join(f"  {printable(line)}" for line in text.rstrip().split("\n")), "cyan")
@@ -118,7 +118,7 @@ def _tiles(block: doc.Tiles, lang: str) -> Table:
     return grid
 
 
-def _table(block: doc.Table, lang: str) -> Table:
+def _table(block: doc.Tabular, lang: str) -> Table:
     worded = word_table(block, lang, most_rows=None)
     table = Table(box=_RULE_UNDER_HEADER, show_header=bool(block.header), show_edge=False, border_style="dim")
     table.padding, table.header_style = (0, 1, 0, 0), "dim"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from foldwise.messages import Message, format_number, say
 from foldwise.messages.text import printable
-from foldwise.report.document import Badge, Cell, Table
+from foldwise.report.document import Badge, Cell, Tabular
 
 # These bound a page's size, whatever the table holds.
 LONGEST_SENTENCE = 3000
@@ -82,7 +82,7 @@ def _is_sentence(cell: Cell) -> bool:
     return isinstance(cell, Message) and len(cell.text("en")) >= SHORTEST_SENTENCE
 
 
-def word_table(table: Table, lang: str, most_rows: int | None = MOST_TABLE_ROWS) -> WordedTable:
+def word_table(table: Tabular, lang: str, most_rows: int | None = MOST_TABLE_ROWS) -> WordedTable:
     rows = table.rows[:most_rows]
     columns = list(zip(*rows, strict=True)) or [()] * len(table.header)
     numeric = [all(cell is None or isinstance(cell, numbers.Real) for cell in column) for column in columns]

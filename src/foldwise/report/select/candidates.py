@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.messages import Message, say
 from foldwise.report import charts, theme
-from foldwise.report.document import Badge, Block, Bullets, Cell, Figure, Folded, Paragraph, Table, Text
+from foldwise.report.document import Badge, Block, Bullets, Cell, Figure, Folded, Paragraph, Tabular, Text
 from foldwise.report.select.settings import of_candidate, settings, share
 from foldwise.study.result import Ranked, SelectionResult
 
@@ -33,11 +33,11 @@ def compared(result: SelectionResult) -> list[Block]:
     header = [say("findings.model"), say("findings.settings")]
     if len(chosen.members) > 1:
         shares: list[list[Cell]] = [[share(one.label, one.weight), settings(one)] for one in chosen.members]
-        blocks.append(Folded(say("findings.blend"), [Table(header, shares)]))
+        blocks.append(Folded(say("findings.blend"), [Tabular(header, shares)]))
     rows: list[list[Cell]] = [
         [one.label, of_candidate(one, result)] for one in result.candidates if one.params
     ]
-    return [*blocks, Folded(say("findings.every-setting"), [Table(header, rows)])] if rows else blocks
+    return [*blocks, Folded(say("findings.every-setting"), [Tabular(header, rows)])] if rows else blocks
 
 
 def _caption(usual: str, result: SelectionResult) -> Paragraph:
@@ -67,7 +67,7 @@ def _as_shown(result: SelectionResult) -> list[Ranked]:
     return sorted(shown, key=lambda one: math.inf if math.isnan(one.validation) else sign * one.validation)
 
 
-def _table(result: SelectionResult, *, with_errors: bool) -> Table:
+def _table(result: SelectionResult, *, with_errors: bool) -> Tabular:
     validation = say("findings.validation-metric", metric=result.metric_label)
     errors = [say("findings.standard-error")] if with_errors else []
     header: list[Text] = [say("findings.model"), validation, *errors, say("findings.training"), ""]
@@ -82,7 +82,7 @@ def _table(result: SelectionResult, *, with_errors: bool) -> Table:
         ]
         for one in candidates
     ]
-    return Table(header, rows, marked=[row for row, one in enumerate(candidates) if one.chosen])
+    return Tabular(header, rows, marked=[row for row, one in enumerate(candidates) if one.chosen])
 
 
 def without_rounding_error(on_training: float, held_out: float) -> float:

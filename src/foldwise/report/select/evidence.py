@@ -8,7 +8,7 @@ from foldwise.checks import Check
 from foldwise.messages import say
 from foldwise.metrics import Predictions
 from foldwise.report import charts, theme
-from foldwise.report.document import Badge, Block, Cell, Figure, Paragraph, Table, Text, Tile, Tiles, Tone
+from foldwise.report.document import Badge, Block, Cell, Figure, Paragraph, Tabular, Text, Tile, Tiles, Tone
 from foldwise.report.predictions import metrics_table, prediction_blocks
 from foldwise.report.render.wording import span
 from foldwise.study.result import Mistake, SelectionResult
@@ -63,7 +63,7 @@ def columns(result: SelectionResult) -> list[Block]:
     rows: list[list[Cell]] = [
         [one.column, one.worsening, span(one.estimate.low, one.estimate.high)] for one in shown
     ]
-    table = Table([say("findings.column"), axis, say("report.interval-column")], rows)
+    table = Tabular([say("findings.column"), axis, say("report.interval-column")], rows)
     clear = [names[index] for index in np.flatnonzero(is_clear & (worsening > NEGLIGIBLE * worsening[0]))]
     return [
         Paragraph(say("findings.relies-on", names=clear[:3]) if clear else say("findings.relies-on-none")),
@@ -84,7 +84,7 @@ def mistakes(result: SelectionResult) -> list[Block]:
     header: list[Text] = [say("findings.row"), say("predictions.actual"), say("predictions.predicted")]
     header.append(say("findings.probability-of-actual" if result.classes else "findings.off-by"))
     rows = [[str(one.row), *_outcome(one, result), *one.cells.values()] for one in result.mistakes]
-    return [Paragraph(say("findings.mistakes")), Table([*header, *first.cells], rows)]
+    return [Paragraph(say("findings.mistakes")), Tabular([*header, *first.cells], rows)]
 
 
 def _outcome(mistake: Mistake, result: SelectionResult) -> list[Cell]:
@@ -108,4 +108,4 @@ def checks(result: SelectionResult) -> list[Block]:
         ]
         for check in ordered
     ]
-    return [Table([say("findings.outcome"), say("findings.check"), say("findings.evidence")], rows)]
+    return [Tabular([say("findings.outcome"), say("findings.check"), say("findings.evidence")], rows)]

@@ -8,7 +8,7 @@ import numpy as np
 from foldwise.messages import Message, format_number, say
 from foldwise.report import charts, theme
 from foldwise.report.charts import Mark, Series
-from foldwise.report.document import Block, Bullets, Callout, Chart, Figure, Heading, Table
+from foldwise.report.document import Block, Bullets, Callout, Chart, Figure, Heading, Tabular
 from foldwise.study.result import CoefficientPath, ScoreCurve, SelectionResult
 
 # A setting whose values span more than this factor is drawn on a logarithmic axis.
@@ -53,7 +53,7 @@ def _curve(name: str, curve: ScoreCurve, result: SelectionResult, *marks: Mark) 
     rows = [
         [format_number(value), *pair] for value, pair in zip(curve.values, errors.T.tolist(), strict=True)
     ]
-    table = Table([curve.setting, *names], rows, marked=[curve.chosen] if marks else [])
+    table = Tabular([curve.setting, *names], rows, marked=[curve.chosen] if marks else [])
     heading = Heading(say("findings.curve-heading", title=title, model=curve.model, error=y_title))
     return Figure(name, title, chart, caption, instead=[heading, table])
 

@@ -21,7 +21,7 @@ from foldwise.report.document import (
     Folded,
     Heading,
     Paragraph,
-    Table,
+    Tabular,
     Text,
 )
 from foldwise.report.render.wording import span
@@ -98,7 +98,7 @@ def reading(result: SelectionResult) -> list[Block]:
         ]
         for column in result.schema.columns
     ]
-    table = Table([say("findings.column"), say("findings.read-as"), say("findings.use")], rows)
+    table = Tabular([say("findings.column"), say("findings.read-as"), say("findings.use")], rows)
     summary = say("findings.read", columns=len(rows), used=len(used))
     return [Paragraph(summary), Bullets(result.reading), Folded(say("findings.every-column"), [table])]
 

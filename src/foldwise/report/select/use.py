@@ -4,7 +4,7 @@ import numpy as np
 
 from foldwise.messages import Message, say
 from foldwise.report import charts
-from foldwise.report.document import Block, Cell, Figure, Heading, Paragraph, Table, Text
+from foldwise.report.document import Block, Cell, Figure, Heading, Paragraph, Tabular, Text
 from foldwise.report.render.wording import span
 from foldwise.study.findings import LEVEL, Effect, LinearTerms, Words
 from foldwise.study.result import SelectionResult
@@ -21,7 +21,7 @@ def ranges(result: SelectionResult) -> list[Block]:
         rows: list[list[Cell]] = [
             [one.where, one.rows, f"{one.share:.1%}", one.size] for one in (*coverage.parts, overall)
         ]
-        blocks.append(Table(header, rows, marked=[len(rows) - 1]))
+        blocks.append(Tabular(header, rows, marked=[len(rows) - 1]))
     caveats = [say(f"use.{kind}-caveat"), *([say("use.weighted")] if result.weight else [])]
     if result.splitting.time is not None:
         caveats.append(say("use.in-time"))
@@ -45,7 +45,7 @@ def weak_spots(result: SelectionResult) -> list[Block]:
     ]
     return [
         Paragraph(say("use.weak-spots", count=spots.looked_at)),
-        Table(header, rows),
+        Tabular(header, rows),
         Paragraph(say("use.weak-spots-advice"), quiet=True),
     ]
 
@@ -63,7 +63,7 @@ def effects(result: SelectionResult) -> list[Block]:
         blocks += _linear(found.linear, result)
     if words := [one for one in found.words if one.raising or one.lowering]:
         header = [say("findings.column"), say("use.what"), say("use.raised-by"), say("use.lowered-by")]
-        blocks += [Heading(say("use.words")), Table(header, [_words(one, result) for one in words])]
+        blocks += [Heading(say("use.words")), Tabular(header, [_words(one, result) for one in words])]
     # `evidence.columns` says this, where it names a column.
     if blocks and not any(one.estimate.low > 0 for one in result.importances):
         blocks.append(Paragraph(say("use.not-causes"), quiet=True))
@@ -104,7 +104,7 @@ def _curve(effect: Effect, result: SelectionResult, scale: list[float]) -> Figur
     ]
     header = [_output(result, code) for code in effect.classes or [None]]
     return Figure(
-        f"effect:{effect.column}", effect.column, chart, instead=[Table([effect.column, *header], rows)]
+        f"effect:{effect.column}", effect.column, chart, instead=[Tabular([effect.column, *header], rows)]
     )
 
 
@@ -121,7 +121,7 @@ def _linear(linear: LinearTerms, result: SelectionResult) -> list[Block]:
     return [
         Heading(say(f"use.{linear.scale}-heading")),
         Paragraph(say("use.linear", whose=whose, meaning=meaning)),
-        Table([say("findings.column"), say("use.change"), *header], rows),
+        Tabular([say("findings.column"), say("use.change"), *header], rows),
         Paragraph(say("use.penalised"), quiet=True),
     ]
 

@@ -11,7 +11,7 @@ from flask.typing import ResponseReturnValue
 import foldwise
 from foldwise.api.predicting import for_csv, predicted_chunks
 from foldwise.messages import Message
-from foldwise.report.document import Table
+from foldwise.report.document import Tabular
 from foldwise.store.disk import replace_file
 from foldwise.table import table_name, write_csv
 from foldwise.table.notes import DOUBTS, HARMS
@@ -91,9 +91,9 @@ def _decision(result: Any) -> dict[str, Any]:
     return {key: summary.get(key) for key in ("positive", "threshold", "costs")}
 
 
-def _first_rows(file: Path) -> Table:
+def _first_rows(file: Path) -> Tabular:
     """Numbers with fractions are rounded. All else is as written, so that a code keeps its zeros."""
     read = partial(pd.read_csv, file, nrows=ROWS_SHOWN, keep_default_na=False)
     first, fractions = read(dtype=str), read().select_dtypes(float)
     first[fractions.columns] = fractions
-    return Table(list(first.columns), first.to_numpy(object).tolist())
+    return Tabular(list(first.columns), first.to_numpy(object).tolist())

@@ -133,7 +133,7 @@ def with_class_weights(
 
 
 @dataclass(frozen=True)
-class Problem:
+class FoldProblem:
     """A fold's loss, in its own columns and, for an intercept, a last one that holds `constant`."""
 
     loss: LogLoss
@@ -142,7 +142,7 @@ class Problem:
     is_penalised: np.ndarray
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any], fold: Fold) -> "Problem":
+    def of(cls, settings: Mapping[str, Any], fold: Fold) -> "FoldProblem":
         X = numbers(fold.X)
         classes, codes, weights = labelled_rows(settings, fold, X.shape[0])
         constant = penalised_constant(settings)
@@ -160,7 +160,7 @@ class Problem:
 class Solutions(Fitted):
     """`coef` has shape (models, outputs, the problem's columns)."""
 
-    def __init__(self, problem: Problem, coef: np.ndarray, declined: dict[int, Message]) -> None:
+    def __init__(self, problem: FoldProblem, coef: np.ndarray, declined: dict[int, Message]) -> None:
         super().__init__(len(coef), problem.classes, declined)
         self.problem, self.coef = problem, coef
 

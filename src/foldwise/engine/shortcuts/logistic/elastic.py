@@ -9,7 +9,7 @@ from foldwise.engine.kernels.logistic.elastic import MOST_IN_USE, ElasticSolver
 from foldwise.engine.shortcuts import base
 from foldwise.engine.shortcuts.base import Declined, Fitted, Fold, Load
 from foldwise.engine.shortcuts.logistic import common
-from foldwise.engine.shortcuts.logistic.common import LogisticShortcut, Problem, Solutions, l1_share
+from foldwise.engine.shortcuts.logistic.common import FoldProblem, LogisticShortcut, Solutions, l1_share
 from foldwise.engine.steps import Step
 from foldwise.messages import Message, say
 
@@ -47,7 +47,7 @@ class ElasticLogisticPath(LogisticShortcut):
 
     def fit(self, models: Sequence[Step], fold: Fold) -> Fitted:
         settings, share = models[0].settings, float(l1_share(models[0].settings))
-        problem = Problem.of(settings, fold)
+        problem = FoldProblem.of(settings, fold)
         solver = ElasticSolver(problem.loss, problem.is_penalised, common.tolerance_of(settings, fold.strict))
         Z_test = problem.columns_of(fold.X_test)
         coef = np.zeros((len(models), *problem.loss.shape))

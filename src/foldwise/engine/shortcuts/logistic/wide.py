@@ -9,7 +9,7 @@ from foldwise.engine.kernels.logistic.wide import lbfgs_from_zero, newton_from
 from foldwise.engine.shortcuts.base import Declined, Fitted, Fold, Load
 from foldwise.engine.shortcuts.inputs import float_type
 from foldwise.engine.shortcuts.logistic import common
-from foldwise.engine.shortcuts.logistic.common import LogisticShortcut, Problem, Solutions
+from foldwise.engine.shortcuts.logistic.common import FoldProblem, LogisticShortcut, Solutions
 from foldwise.engine.steps import Step
 from foldwise.messages import Message, say
 
@@ -31,7 +31,7 @@ class LbfgsSteps(LogisticShortcut):
         if float_type(fold.X) == np.float32:
             raise Declined("engine.float32")
         settings = models[0].settings
-        problem = Problem.of(settings, fold)
+        problem = FoldProblem.of(settings, fold)
         coef = np.zeros((len(models), *problem.loss.shape))
         for point, alpha in enumerate(common.alphas_of(models)):
             l2 = alpha * problem.is_penalised
@@ -54,7 +54,7 @@ class WideLogisticPath(LogisticShortcut):
 
     def fit(self, models: Sequence[Step], fold: Fold) -> Fitted:
         settings = models[0].settings
-        problem, tolerance = Problem.of(settings, fold), common.tolerance_of(settings, strict=False)
+        problem, tolerance = FoldProblem.of(settings, fold), common.tolerance_of(settings, strict=False)
         coef = np.zeros((len(models), *problem.loss.shape))
         for point, alpha in enumerate(common.alphas_of(models)):
             start = coef[max(point - 1, 0)]
