@@ -101,9 +101,8 @@ def _suspicions(
 
 
 def _as_numbers(truth: np.ndarray, target: Target) -> np.ndarray | None:
-    if not target.n_classes:
-        return truth
-    return None if isinstance(target.classes[0], str) else np.array(target.classes, dtype=np.float64)[truth]
+    labels = target.task.decode(truth)
+    return None if labels.dtype == object else labels.astype(np.float64)
 
 
 def _report_copies(features: pd.DataFrame, truth: np.ndarray, copies: int) -> Check:

@@ -122,20 +122,16 @@ class Share(Metric):
         return proportion
 
 
-def class_shares(p: Predictions) -> np.ndarray:
-    return p.task.mean_outputs(p.truth, p.weights)
-
-
 def guess(p: Predictions, value: float) -> Predictions:
     """One guess for every row; with classes, their shares are its probabilities."""
     if not p.n_classes:
         return replace(p, predicted=np.full(len(p), float(value)))
-    proba = np.broadcast_to(class_shares(p), (len(p), p.n_classes))
+    proba = np.broadcast_to(p.task.mean_outputs(p.truth, p.weights), (len(p), p.n_classes))
     return replace(p, predicted=np.full(len(p), int(value)), proba=proba)
 
 
 def guess_commonest(p: Predictions) -> Predictions:
-    return guess(p, int(class_shares(p).argmax()))
+    return guess(p, int(p.task.mean_outputs(p.truth, p.weights).argmax()))
 
 
 def best_guess(metric: Metric, p: Predictions, values: Iterable[float]) -> Predictions:

@@ -10,6 +10,7 @@ from foldwise.metrics.kinds.labels import Accuracy, BalancedAccuracy, FMeasure, 
 from foldwise.metrics.kinds.losses import BrierScore, LogLoss, OwnLoss, RowLoss
 from foldwise.metrics.kinds.ranking import AveragePrecision, RocAuc
 from foldwise.metrics.metric import CLASSIFICATION_NAMES, F_MEASURE, QUANTILE, REGRESSION_NAMES, Metric
+from foldwise.metrics.task import Task
 
 _NAMED = {
     metric.name: metric
@@ -33,17 +34,16 @@ _NAMED = {
         BrierScore(),
     )
 }
+_ONLY_REPORTED = {metric.name: metric for metric in (Specificity(), CalibrationSlope())}
 
 
 def usual_metrics(n_classes: int) -> tuple[Metric, ...]:
-    return tuple(_NAMED[name] for name in (CLASSIFICATION_NAMES if n_classes else REGRESSION_NAMES))
+    return tuple(_NAMED[name] for name in Task.of(range(n_classes)).usual_metrics)
 
 
 def reported_metrics(main: Metric, n_classes: int) -> tuple[Metric, ...]:
     """All that a report lists. The main one takes the place of a usual one of its name."""
-    further: tuple[Metric, ...] = (BrierScore(),) if n_classes else ()
-    if n_classes == 2:
-        further = (Specificity(), *further, CalibrationSlope())
+    further = ((_NAMED | _ONLY_REPORTED)[name] for name in Task.of(range(n_classes)).further_metrics)
     listed = (*usual_metrics(n_classes), *further, main, *main.companions)
     return tuple({metric.name: metric for metric in listed}.values())
 
@@ -67,10 +67,9 @@ def get_metric(wanted: str | RowLoss | Metric, n_classes: int, classes: Sequence
     if metric is None:
         suggestion = nearest(str(wanted), fitting)
         raise InputError("metrics.unknown", name=str(wanted), suggestion=suggestion, known=fitting)
-    if n_classes and not metric.is_for_classes:
-        raise InputError("metrics.needs-numbers", name=metric.name, known=fitting)
-    if not n_classes and metric.is_for_classes:
-        raise InputError("metrics.needs-classes", name=metric.name, known=fitting)
+    if metric.is_for_classes != bool(n_classes):
+        code = "metrics.needs-classes" if metric.is_for_classes else "metrics.needs-numbers"
+        raise InputError(code, name=metric.name, known=fitting)
     return metric
 
 

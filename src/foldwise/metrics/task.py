@@ -26,6 +26,8 @@ class Task(ABC):
 
     name: ClassVar[TaskName]
     usual_metrics: ClassVar[tuple[str, ...]]
+    further_metrics: ClassVar[tuple[str, ...]] = ()  # A report lists these too.
+    headline_metrics: ClassVar[tuple[str, ...]] = ()  # Shown beside the main one.
 
     @staticmethod
     def of(classes: Iterable[Label]) -> "Task":
@@ -84,6 +86,7 @@ class Task(ABC):
 class Regression(Task):
     name = "regression"
     usual_metrics = ("rmse", "mse", "mae", "r2")
+    headline_metrics = ("r2",)
 
     def encode(self, labels: np.ndarray, column: str) -> np.ndarray:
         numbers = np.asarray(pd.to_numeric(labels, errors="coerce"), dtype=np.float64)
@@ -128,6 +131,7 @@ class Classification(Task):
         "average_precision",
         "log_loss",
     )
+    further_metrics: ClassVar[tuple[str, ...]] = ("brier",)
 
     def encode(self, labels: np.ndarray, column: str) -> np.ndarray:
         codes, found = pd.factorize(labels, use_na_sentinel=False)
@@ -166,6 +170,9 @@ class Classification(Task):
 
 
 class TwoClasses(Classification):
+    further_metrics = ("specificity", "brier", "calibration_slope")
+    headline_metrics = ("precision", "recall")
+
     @property
     def n_scores(self) -> int:
         return 1  # One class's probability gives the other's.

@@ -75,8 +75,7 @@ def _answer(result: ScoreResult) -> list[Block]:
 
 def _tiles(result: ScoreResult) -> list[Tile]:
     target = result.target
-    beside = ("precision", "recall") if target.n_classes == 2 else () if target.n_classes else ("r2",)
-    shown = {name: result.metrics[name] for name in (target.metric.name, *beside)}
+    shown = {name: result.metrics[name] for name in (target.metric.name, *target.task.headline_metrics)}
     tiles = [
         Tile(metric_label(name), found.value, say("report.interval", span=span(found.low, found.high)))
         for name, found in shown.items()

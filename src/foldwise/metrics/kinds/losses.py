@@ -10,6 +10,7 @@ from foldwise.messages import InputError, Message, say
 from foldwise.metrics import formulas
 from foldwise.metrics.metric import Metric, best_guess, guess_commonest
 from foldwise.metrics.predictions import Predictions
+from foldwise.metrics.task import Task
 
 RowLoss = Callable[[np.ndarray, np.ndarray], Any]
 
@@ -66,7 +67,7 @@ class OwnLoss(MeanLoss):
     def __init__(self, loss: RowLoss, name: str, classes: Sequence[Any] = ()) -> None:
         self.loss = loss
         self.name = name
-        self.classes = np.array(classes, dtype=object if classes and isinstance(classes[0], str) else None)
+        self.task = Task.of(classes)
         self.is_for_classes = self.tunes_threshold = self.is_decision = bool(classes)
 
     @property
@@ -80,7 +81,7 @@ class OwnLoss(MeanLoss):
 
     def losses(self, p: Predictions) -> np.ndarray:
         # Copies, as the loss may write into its arguments.
-        shown = [self.classes[side] if len(self.classes) else side.copy() for side in (p.truth, p.predicted)]
+        shown = [self.task.decode(side.copy()) for side in (p.truth, p.predicted)]
         losses = np.asarray(self.loss(*shown))
         if losses.shape != (len(p),) or losses.dtype.kind not in "biuf":
             raise InputError("metrics.not-a-row-loss", name=self.name)

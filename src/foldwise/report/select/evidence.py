@@ -82,7 +82,7 @@ def mistakes(result: SelectionResult) -> list[Block]:
         return []
     first = result.mistakes[0]
     header: list[Text] = [say("findings.row"), say("predictions.actual"), say("predictions.predicted")]
-    header.append(say("findings.probability-of-actual" if result.classes else "findings.off-by"))
+    header.append(say(f"findings.miss-{result.task}"))
     rows = [[str(one.row), *_outcome(one, result), *one.cells.values()] for one in result.mistakes]
     return [Paragraph(say("findings.mistakes")), Tabular([*header, *first.cells], rows)]
 
