@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestRegressor
 
+from foldwise.program.compiled import Kernel
 from foldwise.program.tree_formats import Nodes, from_arrays, from_lightgbm_text
 from foldwise.program.trees import Forest
 from foldwise.store.plain import from_plain, to_plain
@@ -21,6 +22,11 @@ BOOSTERS = {
     "no split": {"min_data_in_leaf": 5000},
     "some trees without a split": {"min_gain_to_split": 150, "objective": "multiclass", "num_class": 3},
 }
+
+
+@pytest.fixture(params=[False, True], ids=["numpy", "compiled"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(Kernel, "repays", lambda self, seconds: request.param)
 
 
 def table(rows=3000):
@@ -66,18 +72,20 @@ def raw_scores(name, X, **options):
 
 
 @pytest.mark.parametrize("name", BOOSTERS)
+@pytest.mark.usefixtures("either_way")
 def test_boosting_has_lightgbms_digits(name):
     forest = boosted(name)
     tiny = float(np.float32(1e-35))
     wild = [np.nan, np.inf, -np.inf, -1, -0.5, -0.0, 2.5, 255, 256, 400, 1e9, 1e308, tiny, -tiny, -1e-40]
     X = awkward_rows(forest, wild)
-    for rows in (X, X[:1], X[:70], np.asfortranarray(X), table()[0].astype(np.float32)[::2]):
+    for rows in (X, X[:1], X[:20], X[:300], np.asfortranarray(X), table()[0].astype(np.float32)[::2]):
         assert_array_equal(forest.sums(rows), raw_scores(name, rows))
     assert forest.sums(X[:0]).shape == (0, forest.n_outputs)
 
 
 @pytest.mark.parametrize("leaves", [None, 20])
 @pytest.mark.parametrize("kind", [ExtraTreesClassifier, ExtraTreesRegressor, RandomForestRegressor])
+@pytest.mark.usefixtures("either_way")
 def test_a_forest_has_scikit_learns_digits(kind, leaves):
     X, y = table()
     y = np.digitize(y, [0, 1, 2]) if kind is ExtraTreesClassifier else y
@@ -90,6 +98,7 @@ def test_a_forest_has_scikit_learns_digits(kind, leaves):
 
 
 @pytest.mark.parametrize("threshold", [0.0, 0.1, -0.1, 1.0, 1 + 2**-23, 1e-46, 3.5e38, -3.5e38, np.inf])
+@pytest.mark.usefixtures("either_way")
 def test_a_stored_tree_compares_as_float32_and_sends_missing_cells_left(threshold):
     children, leaves = np.array([[1, 2], [-1, 0], [-1, 1]]), np.array([[0.0], [1.0]])
     forest = from_arrays([Nodes(children, np.array([0, -2, -2]), np.array([threshold, -2, -2]), leaves)])
@@ -100,12 +109,14 @@ def test_a_stored_tree_compares_as_float32_and_sends_missing_cells_left(threshol
     assert_array_equal(forest.sums(cells[:, None])[:, 0], goes_right)
 
 
+@pytest.mark.usefixtures("either_way")
 def test_the_first_trees_are_the_first_rounds():
     X, forest = table()[0], boosted("three classes")
     assert_array_equal(forest.first(3 * 5).sums(X), raw_scores("three classes", X, num_iteration=5))
     assert_array_equal(forest.first(0).sums(X), np.zeros((len(X), 3)))
 
 
+@pytest.mark.usefixtures("either_way")
 def test_joined_forests_add_up_by_their_weights():
     X, names = table()[0], ("numbers", "no split", "many thresholds")
     joined = Forest.joined([boosted(name) for name in names], [0.2, 0.3, 0.5])
@@ -135,7 +146,7 @@ DAMAGE = {
     "a node with two parents": lambda f: {"children": changed(f.children, (0, 0), f.children[0, 1])},
     "a negative column": lambda f: {"columns": changed(f.columns, 0, -1)},
     "an output too many": lambda f: {"first_outputs": changed(f.first_outputs, 0, 1)},
-    "a huge code": lambda f: {"codes": changed(f.codes, 0, 2**30)},
+    "a negative code": lambda f: {"codes": changed(f.codes, 0, -1)},
     "no threshold": lambda f: {"thresholds": changed(f.thresholds, 0, np.nan)},
     "too few leaves": lambda f: {"leaves": f.leaves[:-1]},
     "too few codes": lambda f: {"codes": f.codes[:-1]},

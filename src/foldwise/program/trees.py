@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from foldwise.program.tree_sieve import MOST_LEAVES, Sieve
 from foldwise.program.tree_walk import Walk
 
-MOST_CODES = 2**16
+FEW_ROWS = 32  # Up to here walking is quicker than sieving, in benchmarks/tree_step.py.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,8 @@ class Forest:
         X = np.asarray(X)
         if X.ndim != 2 or X.shape[1] < self._n_columns:
             raise ValueError(f"the trees read {self._n_columns} columns, and the rows' shape is {X.shape}")
-        return self._walk.sums(X)
+        is_sieved = len(X) > FEW_ROWS and self.sizes.max(initial=0) < MOST_LEAVES
+        return (self._sieve if is_sieved else self._walk).sums(X)
 
     def first(self, count: int) -> Self:
         """The first trees, sharing these arrays. A round of boosting has one tree for each output."""
@@ -100,6 +102,10 @@ class Forest:
     def _walk(self) -> Walk:
         return Walk(self)
 
+    @cached_property
+    def _sieve(self) -> Sieve:
+        return Sieve(self)
+
     def _has_its_shapes(self) -> bool:
         counts = (self.sizes, self.first_outputs, self.columns, self.set_sizes, self.codes)
         if not all(_is_array(one, "iu", 1) and one.itemsize <= 4 and (one >= 0).all() for one in counts):
@@ -121,7 +127,6 @@ class Forest:
         return (
             isinstance(self.n_outputs, int)
             and 0 < self.leaves.shape[1] <= self.n_outputs - int(self.first_outputs.max(initial=0))
-            and int(self.codes.max(initial=0)) < MOST_CODES
             and not np.isnan(self.thresholds).any()
             and not self.set_sizes[self.missing_left].any()
         )

@@ -1,0 +1,188 @@
+"""Sorts many rows into the leaves of small trees, a byte for each row. Its work grows with the splits.
+
+A cell becomes a byte: its rank among its column's thresholds or codes. A row bears a byte too: the leaf that
+it reaches by going right from where it is. A split is then a *move*: the rows that bear one leaf, and whose
+cell is in a range, get another. All rows make the same moves, so a processor makes dozens in one instruction.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from foldwise.program.compiled import Kernel
+from foldwise.program.tree_walk import distinct
+
+if TYPE_CHECKING:
+    from foldwise.program.trees import Forest
+
+MOST_LEAVES = 256
+# A *page* ranks one column by up to 254 values. The last byte is for a missing cell, or a code not listed.
+PAGE, ABSENT = 254, 255
+# These are the quickest in benchmarks/tree_step.py.
+ROWS_AT_ONCE, COMPILED_ROWS_AT_ONCE, CELLS_AT_ONCE, BYTES_AT_ONCE = 8192, 1024, 2**21, 2**18
+# What NumPy takes there for each row, in seconds.
+FOR_A_TREE, FOR_A_MOVE = 2e-9, 2e-10
+
+
+class Sieve:
+    def __init__(self, forest: "Forest") -> None:
+        self._n_outputs = forest.n_outputs
+        self._leaves = np.require(forest.leaves.T, float, "CAW")
+        self._first_outputs = forest.first_outputs.astype(np.intp)
+        split_starts = forest.split_starts()
+        self._leaf_starts = split_starts[:-1] + np.arange(len(forest))
+
+        splits, pages, lows, highs = self._ranges(forest)
+        roots, children = forest.links()
+        ends = _rightmost_leaves(children, len(forest.leaves))
+        self._first_leaves = (ends[roots] - self._leaf_starts).astype(np.uint8)
+        self._move_starts = np.searchsorted(splits, split_starts)
+        first_leaves = np.repeat(self._leaf_starts, np.diff(self._move_starts))
+        sources, targets = ends[splits] - first_leaves, ends[children[splits, 0]] - first_leaves
+        self._move_pages = pages
+        # Bytes wrap round, so the range from ABSENT to 3 is the missing cells and the four lowest ranks.
+        self._moves = np.array([lows, highs - lows, sources, targets - sources]).astype(np.uint8)
+
+    def _ranges(self, forest: "Forest") -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Lays out the pages. Returns each move's split, its page, and its lowest and highest byte."""
+        counts = np.maximum(forest.set_sizes, 1)
+        splits = np.repeat(np.arange(len(counts)), counts)
+        is_code = forest.set_sizes[splits] > 0
+        values = forest.thresholds[splits].astype(float)
+        values[is_code] = forest.codes
+
+        kinds, groups = distinct(2 * forest.columns[splits].astype(np.intp) + is_code)
+        levels, level_numbers = np.unique(values, return_inverse=True)
+        keys, key_numbers = np.unique(groups * len(levels) + level_numbers, return_inverse=True)
+        key_groups, key_levels = np.divmod(keys, max(1, len(levels)))
+        ranks = (np.arange(len(keys)) - np.searchsorted(key_groups, key_groups)) % PAGE
+        key_pages = np.cumsum(ranks == 0) - 1
+        self._columns, has_codes = np.divmod(kinds[key_groups[ranks == 0]], 2)
+        self._has_codes, self._page_sizes = has_codes > 0, np.bincount(key_pages)
+        self._values = np.full((len(self._columns), 256), np.nan)  # No cell is above NaN, or equal to it.
+        self._values[key_pages, ranks] = levels[key_levels]
+
+        pages, highs = key_pages[key_numbers], ranks[key_numbers]
+        lows = np.where(is_code, highs, np.where(forest.missing_left[splits], ABSENT, 0))
+        # A set's neighbouring codes make one range.
+        is_first = np.ones(len(splits), dtype=bool)
+        is_first[1:] = (np.diff(splits) != 0) | (np.diff(pages) != 0) | (np.diff(highs) != 1)
+        return splits[is_first], pages[is_first], lows[is_first], highs[np.roll(is_first, -1)]
+
+    def sums(self, X: np.ndarray) -> np.ndarray:
+        for_a_row = FOR_A_TREE * len(self._first_leaves) + FOR_A_MOVE * len(self._move_pages)
+        is_compiled = _add_compiled.repays(len(X) * for_a_row)
+        step = COMPILED_ROWS_AT_ONCE if is_compiled else ROWS_AT_ONCE
+        step = max(1, min(step, CELLS_AT_ONCE // max(len(self._columns), self._n_outputs)))
+        sums = np.empty((len(X), self._n_outputs))
+        for start in range(0, len(X), step):
+            cells = np.ascontiguousarray(X[start : start + step].T[self._columns], dtype=float)
+            part = np.zeros((self._n_outputs, cells.shape[1]))
+            if is_compiled:
+                pages = self._values, self._page_sizes, self._has_codes
+                moves = self._move_starts, self._move_pages, self._moves
+                leaves = self._first_leaves, self._leaf_starts, self._leaves, self._first_outputs
+                _add_compiled(cells, *pages, *moves, *leaves, part)
+            else:
+                self._add(self._ranked(cells), part)
+            sums[start : start + step] = part.T
+        return sums
+
+    def _ranked(self, cells: np.ndarray) -> np.ndarray:
+        ranks = np.empty(cells.shape, dtype=np.uint8)
+        for page, (column, values) in enumerate(zip(cells, self._values, strict=True)):
+            column = np.trunc(column) if self._has_codes[page] else column
+            found = values[: self._page_sizes[page]].searchsorted(column)
+            is_absent = values[found] != column if self._has_codes[page] else np.isnan(column)
+            ranks[page] = np.where(is_absent, ABSENT, found)
+        return ranks
+
+    def _add(self, ranks: np.ndarray, sums: np.ndarray) -> None:
+        n_trees, step = len(self._first_leaves), max(1, BYTES_AT_ONCE // ranks.shape[1])
+        for start in range(0, n_trees, step):
+            trees = np.arange(start, min(start + step, n_trees))
+            for tree, reached in zip(trees.tolist(), self._reached(ranks, trees), strict=True):
+                first, places = self._first_outputs[tree], reached.astype(np.intp)
+                for output, leaves in enumerate(self._leaves[:, self._leaf_starts[tree] :], first):
+                    sums[output] += leaves.take(places, mode="clip")
+
+    def _reached(self, ranks: np.ndarray, trees: np.ndarray) -> np.ndarray:
+        """(trees, rows): the leaves. The trees make their first moves together, then their second ones."""
+        counts = self._move_starts[trees + 1] - self._move_starts[trees]
+        order = np.argsort(-counts)  # So those with a move left are the first ones.
+        starts = self._move_starts[trees[order]]
+        reached = np.repeat(self._first_leaves[trees[order], None], ranks.shape[1], axis=1)
+        for turn, n_moving in enumerate(np.searchsorted(-counts[order], -np.arange(counts.max())).tolist()):
+            moves, borne = starts[:n_moving] + turn, reached[:n_moving]
+            lows, spans, sources, changes = self._moves.take(moves, axis=1)[:, :, None]
+            cells = ranks.take(self._move_pages[moves], axis=0)
+            cells -= lows
+            is_moved = cells <= spans
+            is_moved &= borne == sources
+            borne += np.multiply(is_moved.view(np.uint8), changes, out=cells)
+        return reached[np.argsort(order)]
+
+
+def _rightmost_leaves(children: np.ndarray, n_leaves: int) -> np.ndarray:
+    """For each node, the leaf that is reached by always going right."""
+    ends = np.concatenate([children[:, 1], len(children) + np.arange(n_leaves)])
+    while (ends < len(children)).any():
+        ends = ends[ends]
+    return ends - len(children)
+
+
+@Kernel
+def _add_compiled(
+    cells: np.ndarray,
+    values: np.ndarray,
+    page_sizes: np.ndarray,
+    has_codes: np.ndarray,
+    move_starts: np.ndarray,
+    move_pages: np.ndarray,
+    moves: np.ndarray,
+    first_leaves: np.ndarray,
+    leaf_starts: np.ndarray,
+    leaves: np.ndarray,
+    first_outputs: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Each innermost loop is over the rows and has no branch, so that it becomes vector instructions."""
+    byte, index = np.uint8, np.uintp  # Numba widens bytes, and tests a signed index for being negative.
+    n_pages, n_rows = cells.shape
+    ranks = np.empty((n_pages, n_rows), np.uint8)
+    for page in range(n_pages):
+        for row in range(n_rows):
+            ranks[page, row] = 0
+            if has_codes[page]:
+                cells[page, row] = np.trunc(cells[page, row])
+        half = 128
+        while half:  # A binary search.
+            if half <= page_sizes[page]:
+                for row in range(n_rows):
+                    rank = ranks[page, row]
+                    is_above = cells[page, row] > values[page, index(rank + half - 1)]
+                    ranks[page, row] = rank + half * is_above
+            half //= 2
+        for row in range(n_rows):
+            cell, rank = cells[page, row], ranks[page, row]
+            is_absent = cell != (values[page, rank] if has_codes[page] else cell)
+            ranks[page, row] = rank | ABSENT * is_absent
+
+    borne = np.empty(n_rows, np.uint8)
+    for tree in range(len(first_leaves)):
+        first_leaf = first_leaves[tree]
+        for row in range(n_rows):
+            borne[row] = first_leaf
+        for move in range(move_starts[tree], move_starts[tree + 1]):
+            page = index(move_pages[move])
+            low, span, source = moves[0, move], moves[1, move], moves[2, move]
+            target = byte(source + moves[3, move])
+            for row in range(n_rows):
+                leaf = borne[row]
+                is_moved = (byte(ranks[page, row] - low) <= span) & (leaf == source)
+                borne[row] = target if is_moved else leaf
+        leaf_start = index(leaf_starts[tree])
+        for output in range(len(leaves)):
+            total = index(first_outputs[tree] + output)
+            for row in range(n_rows):
+                sums[total, row] += leaves[output, leaf_start + borne[row]]
