@@ -2,18 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
 
 from foldwise.api.results.clustering import Clustering
-from foldwise.api.results.shown import FILES
+from foldwise.api.results.shown import save_study
 from foldwise.clustering.inputs import check_seed, gather_inputs, parse_k, read_with_empty_rows
 from foldwise.clustering.study import run_study
 from foldwise.messages import InputError, Progress
 from foldwise.store import saved
-from foldwise.store.folder import claim
+from foldwise.store.results import claim_for, source_of
 from foldwise.table import Data, Kinds, Missing
-
-_WRITTEN = (*FILES, "clusters.csv", *saved.NAMES)
 
 
 def cluster(
@@ -44,7 +41,7 @@ def cluster(
     check_seed(seed)
     if labels is not None and labels_file is not None:
         raise InputError("cluster.labels-twice")
-    with nullcontext() if out is None else claim(out, _WRITTEN):
+    with claim_for("cluster", out):
         table = read_with_empty_rows(
             data, sheet=sheet, encoding=encoding, no_header=no_header, kinds=kinds, missing=missing
         )
@@ -63,5 +60,5 @@ def cluster(
         recipe = {"columns": inputs.schema.names, "k": ks and [ks[0], ks[-1]], "seed": inputs.seed}
         result = Clustering(study, recipe, saved.made_up_rows(inputs.features[study.schema.names]), lang)
         if out is not None:
-            result.save(out)
+            save_study(result, out, source_of(data, sheet))
     return result

@@ -4,18 +4,20 @@ import os
 from pathlib import Path
 from typing import Any
 
-from foldwise.api.beside_a_study import BesideAStudy, StudyOrFolder, as_selection, refuse_a_studys_folder
+from foldwise.api.given_study import StudyOrFolder, as_selection
 from foldwise.api.results.selection import KIND, result_of
+from foldwise.api.results.shown import Shown
 from foldwise.in_use.comparing import Comparison, compare_studies
 from foldwise.messages import InputError
 from foldwise.metrics import Estimate
 from foldwise.report.compare import describe_comparison
 from foldwise.report.document import Document
+from foldwise.store.results import check_folder_for
 from foldwise.store.saved import saved_kind, saved_part
 from foldwise.study.result import SelectionResult
 
 
-class Compared(BesideAStudy):
+class Compared(Shown):
     """How much better the second of two studies is."""
 
     def __init__(self, found: Comparison, lang: str | None) -> None:
@@ -48,7 +50,7 @@ def compare(
 
     Each is what `select` returned, or its folder. No model is opened or run.
     """
-    refuse_a_studys_folder(out)
+    check_folder_for("report", out)
     names = _name(first, "A"), _name(second, "B")
     result = Compared(compare_studies(_result(first, names[0]), _result(second, names[1]), names), lang)
     if out is not None:

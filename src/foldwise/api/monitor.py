@@ -3,16 +3,18 @@
 import os
 from typing import Any
 
-from foldwise.api.beside_a_study import BesideAStudy, StudyOrFolder, as_selection, refuse_a_studys_folder
+from foldwise.api.given_study import StudyOrFolder, as_selection
 from foldwise.api.results.selection import companion_of, model_of, result_of
+from foldwise.api.results.shown import Shown
 from foldwise.in_use.monitoring import Monitoring, monitor_rows
 from foldwise.report.document import Document
 from foldwise.report.monitor import describe_monitoring
+from foldwise.store.results import check_folder_for
 from foldwise.table import Kinds, Missing
 from foldwise.table.conforming import NewRows, as_table
 
 
-class Monitor(BesideAStudy):
+class Monitor(Shown):
     """Which columns of new rows have drifted, and whether the study's estimate holds on them."""
 
     def __init__(self, found: Monitoring, lang: str | None) -> None:
@@ -53,7 +55,7 @@ def monitor(
     `study` is what `select` returned, or its folder. If the rows have the target, the model is also scored
     on them, and that score is held against the study's estimate.
     """
-    refuse_a_studys_folder(out)
+    check_folder_for("report", out)
     selection = as_selection(study, "monitor", trust)
     reading = {
         "sheet": sheet,

@@ -24,6 +24,7 @@ from foldwise.metrics.scoring import ScoreResult, judge
 from foldwise.metrics.threshold import usual_threshold
 from foldwise.report.document import Document
 from foldwise.report.score import describe_score
+from foldwise.store.results import check_folder_for
 from foldwise.table import Data, Kinds, Missing, doubts, read
 
 
@@ -68,6 +69,7 @@ def score(
     rows depend on each other, which widens the intervals. `weight` names a column of row weights.
     """
     goal = Goal(metric, costs)
+    check_folder_for("report", out)
     table = read(data, sheet=sheet, encoding=encoding, no_header=no_header, kinds=kinds, missing=missing)
     columns = find_columns(table, truth, pred, proba, group, time, weight)
     if study := its_study(data, table, columns.truth):

@@ -3,15 +3,15 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 import joblib
 import numpy as np
 
-from foldwise.api.results.selection import OUT_OF_FOLD, Selection
-from foldwise.api.results.shown import FILES
+from foldwise.api.results.selection import Selection
+from foldwise.api.results.shown import save_study
+from foldwise.api.storable import refuse_unstorable
 from foldwise.api.study_key import study_key
 from foldwise.api.studying import run_study
 from foldwise.engine import sent_once
@@ -21,8 +21,8 @@ from foldwise.models.families.family import Effort
 from foldwise.search.context import Context, running
 from foldwise.search.options import Options
 from foldwise.store import saved
-from foldwise.store.folder import claim
 from foldwise.store.ledger import count_use, fingerprint_rows
+from foldwise.store.results import claim_for, source_of
 from foldwise.store.work import Work
 from foldwise.study.preparation.preparing import for_study
 from foldwise.study.preparation.sealed import seal_and_prepare
@@ -114,11 +114,12 @@ def run_selection(
     context.report(say("select.reading"), 0.0)
     table = for_study(read(source, **reading), options)
     invocation = Invocation(source, options, reading, saved.library_versions())
-    with nullcontext() if out is None else claim(out, (*FILES, OUT_OF_FOLD, *saved.NAMES)):
+    with claim_for("select", out):
         context.report(say("select.checking"), 0.0)
         data, sealed = seal_and_prepare(table, options, reading)
         work = None
         if out is not None:
+            refuse_unstorable(options.families() or (), data.features, data.y)
             inputs = (data.features, data.schema, data.y, data.groups, data.weights, invocation.versions)
             context.checkpoints = work = Work(out, joblib.hash(inputs))
         prepared = data.with_counted_texts()
@@ -134,7 +135,7 @@ def run_selection(
         selection = Selection(study.model, result, flags, made_up, lang, study.companion)
         if out is not None and work is not None:
             context.report(say("select.writing"), 0.97)
-            selection.save(out)
+            save_study(selection, out, source_of(source, reading.get("sheet"), options.target))
             work.clear()
     context.report(say("select.done"), 1.0)
     return selection

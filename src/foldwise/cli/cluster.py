@@ -1,13 +1,12 @@
 """`foldwise cluster`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from foldwise.cli.command import command, list_option, seed_option, table_options
 from foldwise.cli.output import progress_bar
-from foldwise.cli.places import refuse_own_input
+from foldwise.cli.places import refuse_own_input, study_folder
 
 
 @command("cluster")
@@ -24,10 +23,12 @@ from foldwise.cli.places import refuse_own_input
 def run(file: str, out: str | None, as_json: bool, lang: str, **flags: Any) -> None:
     from foldwise.api.cluster import cluster
     from foldwise.cli.show import show
+    from foldwise.store.results import CLUSTERS, Source
     from foldwise.table import table_name
 
-    folder = Path(out or Path("foldwise-out") / f"{table_name(file)}-clusters")
-    refuse_own_input(file, folder / "clusters.csv")
-    with progress_bar(lang) as progress:
-        result = cluster(file, out=folder, lang=lang, progress=progress, **flags)
+    source = Source.of(file, flags["sheet"])
+    with study_folder(out, f"{table_name(file)}-clusters", "cluster", source, lang) as folder:
+        refuse_own_input(file, folder / CLUSTERS)
+        with progress_bar(lang) as progress:
+            result = cluster(file, out=folder, lang=lang, progress=progress, **flags)
     show(result, as_json, lang, folder)

@@ -9,7 +9,7 @@ import click
 
 from foldwise.cli.command import command, list_option, seed_option, table_options
 from foldwise.cli.output import progress_bar, tell
-from foldwise.cli.places import default_folder, refuse_own_input
+from foldwise.cli.places import as_name, refuse_own_input, study_folder
 from foldwise.messages import InputError
 
 
@@ -40,13 +40,19 @@ from foldwise.messages import InputError
 def run(file: str, target: str | None, out: str | None, **flags: Any) -> None:
     if target is None:
         raise InputError("select.no-target")
-    folder = out or default_folder(file, target)
-    refuse_own_input(file, Path(folder, "oof.csv"))
-    select_and_show(file, folder, target=target, **flags)
+    started = time.monotonic()  # Before the imports, which count against a budget.
+    from foldwise.store.results import OUT_OF_FOLD, Source
+    from foldwise.table import table_name
+
+    name, source = f"{as_name(table_name(file))}-{as_name(target)}", Source.of(file, flags["sheet"], target)
+    with study_folder(out, name, "select", source, flags["lang"]) as folder:
+        refuse_own_input(file, folder / OUT_OF_FOLD)
+        select_and_show(file, folder, started, target=target, **flags)
 
 
-def select_and_show(file: str, folder: str | Path, *, as_json: bool, lang: str, **flags: Any) -> None:
-    started = time.monotonic()
+def select_and_show(
+    file: str, folder: Path, started: float, *, as_json: bool, lang: str, **flags: Any
+) -> None:
     from foldwise.api.select import run_selection
     from foldwise.cli.show import show
     from foldwise.search.context import running

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from foldwise.messages import InputError, Message, say
 from foldwise.store.disk import PathLike, digest, durable, explained, replace_file
@@ -46,10 +46,10 @@ def claim(folder: PathLike, names: Iterable[str] = ()) -> Iterator[Path]:
         yield folder
 
 
-def replace_files(folder: PathLike, files: Mapping[str, Content]) -> tuple[Message, ...]:
+def replace_files(folder: PathLike, files: Mapping[str, Content], source: Any = None) -> tuple[Message, ...]:
     """Writes all the files or none. The notes tell what became of files that the user had edited.
 
-    Files of other names stay, also foldwise's own: a lesson or a score does not cost the folder its model.
+    Files of other names stay, also foldwise's own. A `source` is recorded in the same step.
     """
     names = [name for name, content in files.items() if not isinstance(content, Form)]
     with claim(folder, names) as folder, explained(folder):
@@ -62,7 +62,7 @@ def replace_files(folder: PathLike, files: Mapping[str, Content]) -> tuple[Messa
             swap.new.mkdir(exist_ok=True)
             digests = {name: _write(swap.new / name, files[name]) for name in files if name not in filled_in}
             notes = [_keep_a_copy(folder / name) for name in edited if name in names]
-            swap.commit(digests)
+            swap.commit(digests, source)
         finally:
             swap.undo()
     return (*notes, *(say("store.form-kept", path=str(folder / name)) for name in filled_in))

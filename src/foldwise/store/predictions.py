@@ -14,11 +14,13 @@ from typing import BinaryIO
 from foldwise.messages import InputError
 from foldwise.store.disk import PathLike, digest, replace_file
 from foldwise.store.ledger import ledger_path
+from foldwise.store.results import refuse_a_results_file
 
 
 @contextmanager
 def replace_predictions(path: PathLike) -> Iterator[BinaryIO]:
     path = Path(path).expanduser()
+    refuse_a_results_file(path)
     path_hash = hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()
     record = ledger_path().with_name("predictions") / path_hash
     with replace_file(path) as file:

@@ -32,6 +32,7 @@ __all__ = [
     "open_saved",
     "saved_files",
     "saved_kind",
+    "saved_outline",
     "saved_part",
 ]
 
@@ -108,6 +109,12 @@ def saved_files(
 def saved_kind(folder: PathLike) -> str:
     """The `kind` that the folder's study was saved as."""
     return _read_document(Path(folder).expanduser())["kind"]
+
+
+def saved_outline(folder: Path) -> tuple[str, tuple[str, ...]]:
+    """The `kind`, and the names of the study's fields."""
+    document = _read_document(folder)
+    return document["kind"], tuple(document["study"])
 
 
 def saved_part(folder: Path, name: str, part_type: type[Part]) -> Part | None:

@@ -9,14 +9,16 @@ import json
 import os
 import shutil
 from pathlib import Path
+from typing import Any
 
 from foldwise.store.disk import digest, durable
 
 OWN_FOLDER = ".foldwise"
+SOURCE = "/source"  # A key of the record that can be no file's name.
 
 
 class Swap:
-    """Used only while the folder is claimed."""
+    """Changes a folder only while it is claimed."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -29,11 +31,16 @@ class Swap:
         """The SHA-256 of each file as foldwise wrote it."""
         return _read_digests(self.record)
 
-    def commit(self, digests: dict[str, str]) -> None:
+    def source(self) -> Any:
+        """What the folder's result was made from, if that was recorded."""
+        return _read_record(self.record).get(SOURCE)
+
+    def commit(self, digests: dict[str, str], source: Any = None) -> None:
         """Moves in the files of these names and digests, which are in `new`."""
+        record = _read_record(self.record) | digests | ({} if source is None else {SOURCE: source})
         self.old.mkdir(exist_ok=True)
         with durable(self.journal) as file:
-            file.write(json.dumps(self.written() | digests, indent=1).encode())
+            file.write(json.dumps(record, indent=1).encode())
         for name in digests:
             if os.path.lexists(self.folder / name):
                 os.replace(self.folder / name, self.old / name)
@@ -63,11 +70,13 @@ class Swap:
 
 
 def _read_digests(path: Path) -> dict[str, str]:
+    return {name: value for name, value in _read_record(path).items() if Path(name).name == name}
+
+
+def _read_record(path: Path) -> dict[str, Any]:
     """Nothing where the file is absent or torn: foldwise then claims no file as its own."""
     try:
-        digests = json.loads(path.read_bytes())
+        record = json.loads(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
-    if not isinstance(digests, dict):
-        return {}
-    return {name: value for name, value in digests.items() if Path(name).name == name}
+    return record if isinstance(record, dict) else {}

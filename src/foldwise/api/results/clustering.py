@@ -12,6 +12,7 @@ from foldwise.clustering.result import ClusterStudy
 from foldwise.messages import warn_of
 from foldwise.store import saved
 from foldwise.store.folder import Form
+from foldwise.store.results import CLUSTERS
 from foldwise.table import Data, Schema, conform_chunks, write_csv
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ KIND = "cluster"
 
 class Clustering(Shown):
     """The groups that were found, and the model that puts new rows in them."""
+
+    _kind = "cluster"
 
     def __init__(
         self, study: ClusterStudy, recipe: dict[str, Any], probe_rows: pd.DataFrame, lang: str | None
@@ -68,7 +71,7 @@ class Clustering(Shown):
 
     def _files(self, lang: str) -> dict[str, Any]:
         return {
-            "clusters.csv": partial(write_csv, pd.DataFrame({"cluster": self._study.groups})),
+            CLUSTERS: partial(write_csv, pd.DataFrame({"cluster": self._study.groups})),
             "to_label.csv": Form(self._study.to_label),
             **saved.saved_files(
                 KIND, self._study, recipe=self._recipe, rows=self._probe_rows, predict=_probe

@@ -25,7 +25,7 @@ from foldwise.messages.text import printable
 from foldwise.models.estimators import SelectedClassifier, SelectedRegressor, as_estimator
 from foldwise.models.model import Model
 from foldwise.models.storing import packed, probe_outputs, supplied_estimators, unpacked
-from foldwise.store.folder import replace_files
+from foldwise.store.results import OUT_OF_FOLD, write_result
 from foldwise.store.saved import Saved, open_saved, saved_files
 from foldwise.table import Schema, conform, write_csv
 from foldwise.table.conforming import NewRows
@@ -35,7 +35,6 @@ if TYPE_CHECKING:
     from foldwise.study.result import SelectionResult
 
 KIND = "select"
-OUT_OF_FOLD = "oof.csv"
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,8 @@ class _ModelAlone:
 
 class Selection(Shown):
     """The chosen model and all that was found about it."""
+
+    _kind = "select"
 
     def __init__(
         self,
@@ -138,7 +139,7 @@ class Selection(Shown):
         if not model_only and self._stored_result is not None:
             return super().save(folder, lang)
         path = Path(folder).expanduser()
-        replace_files(path, self._stored(_ModelAlone(packed(self._model), self._companion)))
+        write_result("model-alone", path, self._stored(_ModelAlone(packed(self._model), self._companion)))
         return path
 
     def __repr__(self) -> str:

@@ -9,20 +9,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from foldwise.messages import Message, resolve_language
-from foldwise.store.folder import Content, replace_files
+from foldwise.store.folder import Content
+from foldwise.store.results import Kind, Source, write_result
 
 if TYPE_CHECKING:
     from foldwise.report.document import Document
-
-FILES = ("result.json", "report.html", "report.md")
 
 
 class Shown(ABC):
     """A subclass gives `_to_dict`, `_describe` and perhaps `_files`, and keeps its `lang=` in `_lang`."""
 
+    _kind: ClassVar[Kind] = "report"
     _lang: str | None = None
     _saving_notes: tuple[Message, ...] = ()
 
@@ -49,6 +49,9 @@ class Shown(ABC):
 
     def save(self, folder: str | os.PathLike[str], lang: str | None = None) -> Path:
         """Writes `result.json`, `report.html`, `report.md` and the result's own files. Returns the folder."""
+        return self._save(folder, lang, source=None)
+
+    def _save(self, folder: str | os.PathLike[str], lang: str | None, source: Source | None) -> Path:
         from foldwise.report.render.html import to_html
         from foldwise.report.render.markdown import to_markdown
 
@@ -59,7 +62,7 @@ class Shown(ABC):
             "report.md": to_markdown(self._document, lang),
         }
         path = Path(folder).expanduser()
-        notes = replace_files(path, {**texts, **self._files(lang)})
+        notes = write_result(self._kind, path, {**texts, **self._files(lang)}, source)
         vars(self)["_saving_notes"] = notes  # A subclass may be frozen.
         return path
 
@@ -81,6 +84,11 @@ class Shown(ABC):
 
 def document_of(result: Shown) -> "Document":
     return result._document
+
+
+def save_study(result: Shown, folder: str | os.PathLike[str], source: Source | None) -> None:
+    """Also records its source, by which a later run knows the folder as its own."""
+    result._save(folder, None, source)
 
 
 def saving_notes(result: Shown) -> tuple[Message, ...]:

@@ -120,6 +120,18 @@ def _running(estimator: Any, code: str) -> Iterator[None]:
         raise SuppliedFailed(code, name=type(estimator).__name__, reason=reason) from error
 
 
+def dumped(estimator: Any) -> bytes:
+    """skops writes a function or a class as its name, so only reading it back shows that it is stored."""
+    from skops import io
+
+    try:
+        dump = io.dumps(estimator)
+        io.loads(dump, trusted=io.get_untrusted_types(data=dump))
+    except Exception as error:  # Both run the user's code.
+        raise InputError("select.cannot-store-own", reason=in_brief(str(error))) from error
+    return dump
+
+
 def probabilities(classifier: Any, X: Any, n_classes: int) -> np.ndarray:
     """Where it has none, its scores through a softmax: they rank rows rightly, though uncalibrated."""
     if hasattr(classifier, "predict_proba"):
@@ -187,12 +199,7 @@ class FittedEstimator(Predictor):
             return probabilities(self.estimator, X, self.n_classes)
 
     def packed(self) -> Self:
-        from skops import io
-
-        try:
-            return replace(self, estimator=None, dump=io.dumps(self.estimator))
-        except (TypeError, ValueError, AttributeError) as error:
-            raise InputError("select.cannot-store-own", reason=str(error)) from error
+        return replace(self, estimator=None, dump=dumped(self.estimator))
 
     def types_to_trust(self) -> list[str]:
         from skops import io
