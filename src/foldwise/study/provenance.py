@@ -2,10 +2,10 @@
 
 import dataclasses
 import os
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from foldwise.messages.shell import command_line
 from foldwise.metrics.kinds.decisions import write_amounts
 from foldwise.models.model import Model
 from foldwise.models.printed.code import scikit_learn_code
@@ -62,7 +62,7 @@ def _command(table: Any, flags: Mapping[str, Any]) -> str:
         words.append(f"--{name.replace('_', '-')}")
         if not (name == "no_header" and value):
             words.append(",".join(map(str, value)) if isinstance(value, list) else str(value))
-    return shlex.join(words)
+    return command_line(words)
 
 
 def _as_written(name: str, value: Any) -> Any:

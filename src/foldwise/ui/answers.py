@@ -4,12 +4,12 @@ Only the fields named here get through, and none of them can name a file or an a
 """
 
 import math
-import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from foldwise.messages import InputError, say
+from foldwise.messages.shell import command_line
 from foldwise.table import as_flag
 
 # As in a query string: a field may come several times, and an empty one is no answer.
@@ -87,7 +87,7 @@ def settings(answers: Answers) -> str:
 
 
 def command(name: str, paths: Iterable[Path], keywords: Keywords) -> str:
-    return f"{shlex.join(['foldwise', name, *map(str, paths)])} {_flags(keywords)}".rstrip()
+    return f"{command_line(['foldwise', name, *map(str, paths)])} {_flags(keywords)}".rstrip()
 
 
 def _flags(keywords: Keywords) -> str:
@@ -96,7 +96,7 @@ def _flags(keywords: Keywords) -> str:
         words.append(f"--{keyword.replace('_', '-')}")
         if value is not True:
             words.append(as_flag(value) if isinstance(value, list | dict) else str(value))
-    return shlex.join(words)
+    return command_line(words)
 
 
 def _against_the_worse_mistake(answers: Answers) -> Keywords:

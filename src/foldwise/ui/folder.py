@@ -12,6 +12,7 @@ import hashlib
 import json
 import re
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,6 +29,10 @@ RECORD = "entry.json"
 
 _KEY = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}")
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f<>:"|?*]')
+# Windows takes these for devices, whatever the ending.
+_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)")
+# Windows neither replaces nor deletes a file that another thread has open.
+_records = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Entry:
     @property
     def record(self) -> dict[str, Any]:
         """Empty if there is none that can be read."""
-        with suppress(OSError, ValueError):
+        with _records, suppress(OSError, ValueError):
             return json.loads((self.path / RECORD).read_bytes())
         return {}
 
@@ -63,12 +68,11 @@ class Entry:
         return Shelf(self.path / name)
 
     def note(self, **facts: Any) -> None:
-        record = self.record | facts
-        with replace_file(self.path / RECORD) as file:
-            file.write(json.dumps(record).encode())
+        with _records, replace_file(self.path / RECORD) as file:
+            file.write(json.dumps(self.record | facts).encode())
 
     def delete(self) -> None:
-        with explained(self.path):
+        with _records, explained(self.path):
             shutil.rmtree(self.path)
 
 
@@ -125,4 +129,5 @@ class Folder:
 def _file_name(sent: str) -> str:
     """The last part of the name that was sent, as any file system takes it. Its ending is kept."""
     name = _NOT_IN_A_NAME.sub("_", PureWindowsPath(sent).name)
-    return name[-LONGEST_NAME:].strip(". ") or "table"
+    name = name[-LONGEST_NAME:].strip(". ") or "table"
+    return f"_{name}" if _DEVICE.match(name) else name

@@ -1,7 +1,5 @@
 """Columns that give the target away."""
 
-from shlex import quote
-
 import numpy as np
 import pandas as pd
 
@@ -13,6 +11,7 @@ from foldwise.checks.names import MOMENT
 from foldwise.checks.probe import Rows
 from foldwise.checks.rows.time_order import MOST_TURNS_IF_SORTED
 from foldwise.messages import Message, say
+from foldwise.messages.shell import quote
 
 CODE = "target-leak"
 LEAST_ROWS = 20

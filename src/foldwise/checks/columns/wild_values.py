@@ -1,6 +1,5 @@
 """Cells that lie so far from the rest of their column that they are likely slips, or codes for no value."""
 
-import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from foldwise.checks.cells import as_numbers
 from foldwise.checks.check import Check, passed, skipped, warned
 from foldwise.messages import Message, format_number, say
+from foldwise.messages.shell import quote
 from foldwise.models.encoders.bounds import Bounds
 from foldwise.table import as_flag
 
@@ -60,7 +60,7 @@ def check_wild_values(features: pd.DataFrame, target: pd.Series | None, row_numb
         "checks.wild",
         findings=findings,
         # Spelled out, since the flag would take a value copied as "9,999" for two.
-        example=shlex.quote(as_flag({found[0].name: found[0].cells.iloc[0]})),
+        example=quote(as_flag({found[0].name: found[0].cells.iloc[0]})),
         in_target=say("checks.wild-in-target") if in_target else "",
         in_features=say("checks.wild-in-features") if in_features else "",
     )

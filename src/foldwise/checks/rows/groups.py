@@ -1,7 +1,6 @@
 """Rows that come in groups, such as visits of one patient, which a shuffled split lets a model recognise."""
 
 from dataclasses import dataclass
-from shlex import quote
 
 import numpy as np
 import pandas as pd
@@ -22,6 +21,7 @@ from foldwise.checks.probe import Effect, Rows
 from foldwise.checks.rows.copies import equal_rows
 from foldwise.checks.rows.unnamed_groups import find_unnamed_groups
 from foldwise.messages import say
+from foldwise.messages.shell import quote
 
 CODE = "repeated-groups"
 LEAST_NAMED_GROUPS = 5

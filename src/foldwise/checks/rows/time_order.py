@@ -1,7 +1,6 @@
 """Rows in time order, where a shuffled split lets a model learn from the future."""
 
 from itertools import pairwise
-from shlex import quote
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from foldwise.checks.cells import as_numbers, is_date, stretches
 from foldwise.checks.check import Check, passed, skipped, warned
 from foldwise.checks.probe import Effect, Rows
 from foldwise.messages import say
+from foldwise.messages.shell import quote
 
 CODE = "time-order"
 LEAST_MOMENTS = 5
