@@ -121,7 +121,14 @@ def test_every_curved_column_gets_splines_and_few_others(curved):
     assert len(found) <= max(12, curved + 2)
 
 
-def test_kernel_features_give_the_kernel_when_every_row_is_a_centre():
+def test_kernel_features_give_the_kernel_between_any_row_and_a_centre():
     X = noise(25).to_numpy()
-    features = Kernel.fit(X, 1.0, 25, 0).transform(X)
-    np.testing.assert_allclose(features @ features.T, rbf_kernel(X, gamma=1 / X.var(axis=0).sum()), atol=1e-6)
+    kernel = Kernel.fit(X, 1.0, 25, 0)
+    expected = rbf_kernel(X, kernel.centres, gamma=1 / X.var(axis=0).sum())
+    np.testing.assert_allclose(kernel.transform(X) @ kernel.transform(kernel.centres).T, expected, atol=1e-6)
+
+
+def test_other_rows_with_the_same_mean_and_covariance_give_the_same_centres():
+    X = np.random.default_rng(0).uniform(size=(40, 3))
+    mirrored = 2 * X.mean(axis=0) - X
+    np.testing.assert_allclose(Kernel.fit(X, 1.0, 40, 0).centres, Kernel.fit(mirrored, 1.0, 40, 0).centres)

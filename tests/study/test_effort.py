@@ -23,8 +23,8 @@ def families_tried(rows, effort):
     ("rows", "effort", "families"),
     [
         (100, "quick", {"linear", "boosting"}),
-        (100, "normal", {"linear", "knn", "kernel", "forest", "boosting"}),
-        (100, "thorough", {"linear", "knn", "kernel", "forest", "boosting", "stacking", "network"}),
+        (100, "normal", {"linear", "kernel", "forest", "boosting"}),
+        (100, "thorough", {"linear", "kernel", "forest", "boosting", "stacking", "network"}),
         (5001, "normal", {"linear", "boosting"}),
     ],
 )

@@ -16,6 +16,8 @@ class Companion:
     summaries: tuple[Summary, ...]
     usual_predictions: tuple[float, ...]  # The `typical_prediction` of the held-out rows.
     time: str | None = None  # The column that put the rows in order. It always moves on, so is not watched.
+    # The places of the classes that only one row has. None from a release that kept single rows' values.
+    rare_classes: tuple[int, ...] | None = None
 
 
 def typical_prediction(predicted: np.ndarray, n_classes: int) -> tuple[float, ...]:

@@ -15,13 +15,13 @@ from scipy.stats import hypergeom
 from foldwise.in_use.summaries import Histogram, LevelCounts, Summary, WordCounts, as_numbers
 from foldwise.in_use.typical_rows import from_seconds
 from foldwise.models.model import Model
+from foldwise.models.privacy import POOLED
 
 FALSE_ALARMS = 0.025  # The check of the promised error has as much again.
 # With very many rows every trifle is significant. A share must also move this far: in points, and in
 # Cohen's h, which asks more of a share near a half (5 points) than of one near 0.
 LEAST_GAP, LEAST_ARC = 0.02, 0.1
 MOST_ROWS_PREDICTED = 500
-_OTHER_LEVEL = "\0"  # No level is spelled so.
 
 Test = Literal["above", "below", "between", "level", "unseen", "word", "blank"]
 
@@ -143,7 +143,7 @@ def _with_fewest_moves(bins: np.ndarray, counts: Sequence[int]) -> np.ndarray:
 def _restored_levels(summary: LevelCounts, cells: pd.Series) -> pd.Categorical:
     bins = summary.bins(cells)
     moved = _with_fewest_moves(bins, summary.counts)
-    labels = np.array([*summary.levels, _OTHER_LEVEL, None], dtype=object)
+    labels = np.array([*summary.levels, POOLED, None], dtype=object)
     return pd.Categorical(np.where(moved == bins, cells.to_numpy(object), labels[moved]))
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from foldwise.models.encoders.categories import Levels
 from foldwise.models.encoders.numbers import Numbers
+from foldwise.models.privacy import pooled
 from foldwise.table import Schema
 
 MOST_COLUMNS, MOST_LEVELS = 12, 10
@@ -63,7 +64,8 @@ class Design:
             return [name for name in leading[:MOST_COLUMNS] if schema[name].kind == kind]
 
         knots = np.unique(np.quantile(found.predicted, KNOT_SHARES))
-        levels = tuple(Levels.fit(found.features, name, MOST_LEVELS)[0] for name in named("category"))
+        features = pooled(found.features, schema)  # A row comes once for each repeat of the folds.
+        levels = tuple(Levels.fit(features, name, MOST_LEVELS)[0] for name in named("category"))
         return cls(knots, Numbers.fit(found.features, named("number"))[0], levels)
 
     def matrix(self, frame: pd.DataFrame, predicted: np.ndarray) -> np.ndarray:

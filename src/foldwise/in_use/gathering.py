@@ -12,6 +12,7 @@ from foldwise.in_use.weak_spots import weak_spots
 from foldwise.metrics import get_metric
 from foldwise.metrics.uncertainty.refitting import Refits
 from foldwise.models.families.supplied import SuppliedFailed
+from foldwise.models.privacy import pooled, rare_classes
 from foldwise.search.dataset import Dataset
 from foldwise.search.search import Search
 from foldwise.study.delivery import Delivery
@@ -30,11 +31,16 @@ def gather_for_use(
     data, model, importances = search.cache.data, delivery.model, delivery.importances
     leading = list(dict.fromkeys([*(one.column for one in importances), *data.features.columns]))
     ranges, coverage = set_ranges(data, out_of_fold, leading, _gain(data, refits))
-    typical = typical_rows(data.features, data.schema, data.y, leading)
+    distinct = data.for_training(data.distinct)  # Copies would make what one row has look common.
+    features, groups = distinct.features, None if data.groups is None else distinct.groups
+    knows_every_label = any(member.recipe.takes_frame for member in model.members)
+    known = features if knows_every_label else pooled(features, data.schema)
+    typical = typical_rows(known, data.schema, distinct.y, leading)
     watched = [name for name in leading if name != data.roles.time][:MOST_COLUMNS_WATCHED]
-    summaries = tuple(summarise(data.features[name], data.schema[name].kind, data.groups) for name in watched)
+    summaries = tuple(summarise(features[name], data.schema[name].kind, groups) for name in watched)
     usual = typical_prediction(out_of_fold.predicted, data.target.n_classes)
-    companion = Companion(ranges, StoredRows.of(typical), summaries, usual, data.roles.time)
+    rare = rare_classes(distinct.y, data.target.n_classes)
+    companion = Companion(ranges, StoredRows.of(typical), summaries, usual, data.roles.time, rare)
 
     findings = UseFindings(coverage, weak_spots(data, out_of_fold, leading))
     if not has_time or all(member.recipe.family.is_constant for member in model.members):

@@ -11,6 +11,7 @@ import pandas as pd
 from foldwise.in_use.typical_rows import as_seconds
 from foldwise.models.encoders.categories import level_codes, repeated_levels
 from foldwise.models.encoders.terms import terms_of
+from foldwise.models.privacy import LEAST_ROWS, rounded, rounded_outward
 from foldwise.table import Kind
 
 MOST_BINS, LEAST_ROWS_A_BIN = 20, 10
@@ -50,6 +51,8 @@ class Histogram(Summary):
         bins = _bins(values, edges)
         counts = np.bincount(bins, minlength=len(edges) + 2)
         means = np.bincount(bins, values / counts[bins], minlength=len(counts))
+        lower, median, upper = np.quantile(present, (0.25, 0.5, 0.75)) if len(present) else [np.nan] * 3
+        means = np.where(counts < LEAST_ROWS, rounded(means, upper - lower), means)
         return cls(
             str(cells.name),
             len(cells),
@@ -57,7 +60,7 @@ class Histogram(Summary):
             _clustering([bins, np.isnan(values)], groups),
             tuple(edges.tolist()),
             tuple(means.tolist()),
-            float(np.median(present)) if len(present) else np.nan,
+            float(rounded(median, upper - lower)),
         )
 
     def bins(self, cells: pd.Series) -> np.ndarray:
@@ -73,7 +76,7 @@ class LevelCounts(Summary):
 
     kind: ClassVar[str] = "levels"
     levels: tuple[str, ...]
-    # The rows whose level no other row or group has. About as many new ones will have an unseen level.
+    # The rows whose level would be unknown without their group. About as many new ones' will be unknown.
     lone: int
 
     @classmethod
@@ -81,8 +84,10 @@ class LevelCounts(Summary):
         levels = tuple(level for level in repeated_levels(cells) if level is not None)[:MOST_LEVELS]
         bins, codes = _level_bins(cells, levels), cells.array.codes
         counts = np.bincount(bins, minlength=len(levels) + 2)
-        holders = pd.Series(np.arange(len(cells)) if groups is None else groups).groupby(codes)
-        is_lone = (holders.transform("min") == holders.transform("max")).to_numpy() & (codes >= 0)
+        holders = pd.Series(np.arange(len(cells)) if groups is None else groups)
+        with_level = holders.groupby(codes).transform("size").to_numpy()
+        in_own_group = holders.groupby([codes, holders]).transform("size").to_numpy()
+        is_lone = (with_level - in_own_group < LEAST_ROWS) & (codes >= 0)
         clustering = _clustering([bins == place for place in range(len(counts))], groups)
         return cls(
             str(cells.name), len(cells), tuple(counts.tolist()), clustering, levels, int(is_lone.sum())
@@ -138,7 +143,10 @@ def _edges(ordered: np.ndarray) -> np.ndarray:
     firsts = np.r_[at, at[counts[at] * bins >= len(ordered)] + 1]
     firsts = np.unique(firsts[(firsts > 0) & (firsts < len(distinct))])
     between = distinct[firsts - 1] / 2 + distinct[firsts] / 2
-    return np.r_[distinct[0], between, np.nextafter(distinct[-1], np.inf)]
+    low, high = rounded_outward(distinct[0], distinct[-1])
+    if low == high:  # One value fills the column, and must fall between the two.
+        low, high = rounded(distinct[0], 0, np.floor), rounded(distinct[0], 0, np.ceil)
+    return np.r_[low, between, np.nextafter(high, np.inf)]
 
 
 def _bins(values: np.ndarray, edges: np.ndarray) -> np.ndarray:

@@ -99,6 +99,7 @@ def _quantiles(keys: np.ndarray, count: int, blurred: int) -> np.ndarray:
     places = ((np.arange(count) + 0.5) / count * len(keys)).astype(int)
     below, at, above = (ordered[np.clip(places + shift, 0, len(keys) - 1)] for shift in (-1, 0, 1))
     mean = below / 3 + at / 3 + np.where(np.isnan(above), at, above) / 3
+    mean[(places == 0)[:, None] & np.isnan(above)] = np.nan  # The column's only cell has no neighbour.
     is_shared = ((below == at) & (places > 0)[:, None]) | ((above == at) & (places < len(keys) - 1)[:, None])
     return np.where(is_shared | (np.arange(keys.shape[1]) >= blurred), at, mean)
 

@@ -15,6 +15,7 @@ from foldwise.metrics.classes import find_class
 from foldwise.metrics.weights import for_fitting, read_weights
 from foldwise.models.encoders.encoder import Shared
 from foldwise.models.model import Model, TrainingRows
+from foldwise.models.privacy import shared_schema
 from foldwise.table import conform
 
 
@@ -33,7 +34,8 @@ class _Selected(BaseEstimator):
         blend = [(member.weight, member.recipe.suited_to(targets)) for member in like.members]
         if weights is not None and (unable := [one for _, one in blend if not one.family.takes_weights()]):
             raise InputError("weights.family-takes-none", name=unable[0].family.kind)
-        rows = TrainingRows(frame, like.schema, targets, like.classes, np.arange(len(frame)), weights)
+        schema = shared_schema(like.schema, frame)
+        rows = TrainingRows(frame, schema, targets, like.classes, np.arange(len(frame)), weights)
         return self._holding(Model.fit(blend, rows, like.decision))
 
     def predict(self, X: Any) -> np.ndarray:

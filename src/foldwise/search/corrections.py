@@ -14,6 +14,7 @@ from foldwise.metrics import Predictions, formulas
 from foldwise.metrics.kinds.errors import MeanError
 from foldwise.metrics.kinds.losses import MeanLoss
 from foldwise.models.objective import SMALLEST_MEAN
+from foldwise.models.privacy import rounded
 from foldwise.models.recipe import Recipe
 from foldwise.models.scales import Correction
 from foldwise.search.dataset import Dataset
@@ -50,10 +51,11 @@ class Corrector:
         self._sample = slice(None, None, math.ceil(len(rows) / most_rows))
         self._truth, self._weights = data.y[rows[self._sample]], data.weights_of(rows[self._sample])
         known = data.y[seen]
+        largest = float(rounded(known.max(), 0, np.ceil))  # The model keeps it, and it is one row's.
         self._low = -math.inf if known.min() < 0 else 0.0
         if self._goal.loss == "poisson":
-            self._low = SMALLEST_MEAN * (float(known.max()) or 1.0)
-        self._high = float(known.max()) * (HEADROOM if data.times is None else HEADROOM_IN_TIME)
+            self._low = SMALLEST_MEAN * (largest or 1.0)
+        self._high = largest * (HEADROOM if data.times is None else HEADROOM_IN_TIME)
 
     def bounds(self, recipe: Recipe) -> Correction:
         return Correction(

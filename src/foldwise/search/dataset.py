@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from foldwise.checks import Check
+from foldwise.checks import Check, find_copies
 from foldwise.messages import Message
 from foldwise.metrics.formulas import Weights, weights_of
 from foldwise.metrics.target import Target
@@ -15,6 +15,7 @@ from foldwise.metrics.weights import for_fitting
 from foldwise.models.encoders.terms import counted
 from foldwise.models.model import TrainingRows
 from foldwise.models.objective import Objective
+from foldwise.models.privacy import shared_schema
 from foldwise.search.roles import Roles
 from foldwise.search.training_loss import objective_for
 from foldwise.table import Schema, Table
@@ -91,8 +92,24 @@ class Dataset:
         """Without groups, each row is its own."""
         return np.arange(len(self)) if self.groups is None else self.groups
 
+    @cached_property
+    def originals(self) -> np.ndarray:
+        """A number for each row, which only its copies share."""
+        copies = find_copies(self.features, self.y)
+        return np.arange(len(self)) if copies is None else copies
+
+    @cached_property
+    def distinct(self) -> np.ndarray | slice:
+        """The rows without their copies."""
+        firsts = np.sort(np.unique(self.originals, return_index=True)[1])
+        return slice(None) if len(firsts) == len(self) else firsts
+
     def __len__(self) -> int:
         return len(self.y)
+
+    def with_shared_schema(self) -> "Dataset":
+        """The rows keep their rare labels, for the report. Models go by the schema, and never learn them."""
+        return replace(self, schema=shared_schema(self.schema, self.features.iloc[self.distinct]))
 
     def with_counted_texts(self) -> "Dataset":
         texts = [column.name for column in self.schema.columns if column.kind == "text"]
@@ -100,7 +117,7 @@ class Dataset:
             return self
         features = self.features.copy(deep=False)
         for name in texts:
-            features[name] = counted(features[name])
+            features[name] = counted(features[name], self.distinct)
         return replace(self, rows=replace(self.rows, features=features))
 
     def with_check(self, check: Check) -> "Dataset":

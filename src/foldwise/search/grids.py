@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from foldwise.messages import InputError, Message, say
@@ -39,9 +40,10 @@ def grids_for(data: Dataset, options: Options) -> tuple[list[Grid], list[Grid], 
         effort=options.effort,
         levels=levels,
         is_skewed=is_skewed(data.y, objective),
+        most_copies=int(np.bincount(data.originals).max()),
     )
     if named is None:
-        families, left_out, notes = _default_families(problem, data)
+        families, left_out, notes = _default_families(problem)
     else:
         families, left_out, notes = named, [], []
         for family in named:
@@ -54,7 +56,7 @@ def grids_for(data: Dataset, options: Options) -> tuple[list[Grid], list[Grid], 
     return grids, _grids(left_out, problem), notes + _objective_notes(data, grids)
 
 
-def _default_families(problem: Problem, data: Dataset) -> tuple[list[Family], list[Family], list[Message]]:
+def _default_families(problem: Problem) -> tuple[list[Family], list[Family], list[Message]]:
     """Those to try, those left out, and why."""
     tried, left_out, too_slow, notes = [], [], [], []
     for family in FAMILIES:
@@ -63,8 +65,6 @@ def _default_families(problem: Problem, data: Dataset) -> tuple[list[Family], li
         if family.is_too_slow(problem):
             too_slow.append(family.kind)
             left_out.append(family)
-        elif data.fit_weights is not None and not family.takes_weights():
-            notes.append(say("weights.family-left-out", name=family.kind))
         elif obstacle := family.obstacle():
             if obstacle not in notes:
                 notes.append(obstacle)

@@ -6,6 +6,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from foldwise.models.privacy import rounded
+
 ROWS = 24
 MOST_ROWS_READ = 2000
 MOST_TEXTS_READ = 200
@@ -42,6 +44,7 @@ def _numbers(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
     low, high = (np.take_along_axis(ordered, ((tenth + up) / 10 * last).astype(int), 0) for up in (0, 1))
     spread = high.max(axis=0) - low.min(axis=0)
     spread = np.where(spread > 0, spread, np.maximum(np.abs(low[0]), 1.0))
+    low, high = rounded(low, spread), rounded(high, spread)  # They are cells, and the draws can be redone.
     drawn = low + (high - low) * random.random(shape) + spread * random.normal(0, 0.02, shape)
     drawn[-2] += spread * random.choice([-2, 2], shape[1])
     drawn[-1] = np.nan

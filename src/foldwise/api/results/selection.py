@@ -17,6 +17,7 @@ from foldwise.api.results.written_columns import (
     range_columns,
     reason_columns,
 )
+from foldwise.in_use.alone import for_a_stranger
 from foldwise.in_use.companion import Companion
 from foldwise.in_use.few_rows import FewRows, few_cells
 from foldwise.in_use.reasons import reasons
@@ -139,7 +140,9 @@ class Selection(Shown):
         if not model_only and self._stored_result is not None:
             return super().save(folder, lang)
         path = Path(folder).expanduser()
-        write_result("model-alone", path, self._stored(_ModelAlone(packed(self._model), self._companion)))
+        model, notes = for_a_stranger(self._model, self._companion)
+        write_result("model-alone", path, self._stored(_ModelAlone(packed(model), self._companion)))
+        warn_of(notes, lang or self._lang)
         return path
 
     def __repr__(self) -> str:

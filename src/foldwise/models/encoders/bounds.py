@@ -10,6 +10,8 @@ from typing import Self
 
 import numpy as np
 
+from foldwise.models.privacy import rounded, rounded_outward
+
 FALSE_ALARMS = 0.002  # For a column with a power's tail. Lighter tails have fewer.
 TAIL_CELLS = 20
 TAIL_SHARE = 0.25
@@ -57,6 +59,16 @@ class Bounds:
             tame = cells[np.abs(cells / 2 - centre[column] / 2) <= reach[column] / 2]
             low[column], high[column] = tame.min(), tame.max()
         return cls(centre, reach, low, high)
+
+    def rounded(self) -> Self:
+        """For a model to keep: the median and the ends are cells, and the reach tells of one."""
+        low, high = rounded_outward(self.low, self.high)
+        with np.errstate(over="ignore"):
+            nearer_end = np.minimum(self.centre - self.low, self.high - self.centre)
+        centre = rounded(self.centre, nearer_end)
+        is_end = nearer_end == 0
+        centre[is_end] = np.where(self.centre == self.low, low, high)[is_end]
+        return type(self)(centre, rounded(self.reach + np.abs(centre - self.centre), 0, np.ceil), low, high)
 
     def are_wild(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore", invalid="ignore"):

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from foldwise.models.encoders.cross_fitting import PARTS, centred_on, standardise
+from foldwise.models.privacy import LEAST_ROWS, POOLED
 
 MOST_INDICATORS = 30
 SMOOTHING = 5.0  # A level's mean is pulled toward the overall mean as if by this many rows.
@@ -32,7 +33,7 @@ class Levels:
 
     @classmethod
     def fit_every_level(cls, frame: pd.DataFrame, column: str) -> tuple[Self, np.ndarray]:
-        fitted = cls(column, repeated_levels(frame[column], least_rows=1))
+        fitted = cls(column, repeated_levels(frame[column]))
         return fitted, fitted.transform(frame)
 
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
@@ -79,13 +80,14 @@ class LevelScores:
         return [(self.column, "")] * self.scores.shape[1]
 
 
-def repeated_levels(column: pd.Series, least_rows: int = 2) -> tuple[str | None, ...]:
-    """The levels with that many rows, commonest first. One seen once is nearly as good as unknown."""
+def repeated_levels(column: pd.Series) -> tuple[str | None, ...]:
+    """The levels that several rows share, commonest first."""
     values = column.array
     names = np.array([None, *values.categories.tolist()], dtype=object)
     counts = np.bincount(values.codes.astype(np.intp) + 1, minlength=len(names))
+    counts[names == POOLED] = 0
     order = np.argsort(-counts, kind="stable")
-    return tuple(names[order[counts[order] >= least_rows]])
+    return tuple(names[order[counts[order] >= LEAST_ROWS]])
 
 
 def level_codes(column: pd.Series, levels: Sequence[str | None]) -> np.ndarray:

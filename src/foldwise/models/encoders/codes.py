@@ -10,6 +10,7 @@ import pandas as pd
 from foldwise.models.encoders.bounds import Bounds
 from foldwise.models.encoders.categories import level_codes, repeated_levels
 from foldwise.models.encoders.numbers import DATE_PARTS, raw_numbers
+from foldwise.models.privacy import rounded
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Codes:
         cls, frame: pd.DataFrame, categories: Sequence[str], numbers: Sequence[str], dates: Sequence[str]
     ) -> tuple[Self, np.ndarray]:
         bounds = Bounds.fit(raw_numbers(frame, numbers, dates))
-        sizes = np.fmax(np.abs(bounds.low), np.abs(bounds.high))
+        sizes = rounded(np.fmax(np.abs(bounds.low), np.abs(bounds.high)), 0, np.ceil)
         levels = {name: repeated_levels(frame[name]) for name in categories}
         fitted = cls(levels, tuple(numbers), tuple(dates), np.where(sizes > 0, sizes, 1.0))
         return fitted, fitted.transform(frame)

@@ -13,6 +13,7 @@ from foldwise.models.encoders.codes import Codes
 from foldwise.models.encoders.cross_fitting import cross_fitting_parts, target_columns
 from foldwise.models.encoders.numbers import Numbers
 from foldwise.models.encoders.text import TextScores
+from foldwise.models.privacy import pooled
 from foldwise.table import Schema
 
 MANY_LEVELS = 10  # A category with more also gets its target scores.
@@ -57,6 +58,7 @@ class Encoder:
         weights: Weights = None,
     ) -> tuple[Self, np.ndarray]:
         """The fitted encoder and the training matrix. Rows of one group share a number in `groups`."""
+        frame = pooled(frame, schema)
         named: dict[str, list[str]] = {"number": [], "date": [], "category": [], "text": []}
         for column in schema.columns:
             named[column.kind].append(column.name)

@@ -52,12 +52,13 @@ class Numbers:
     ) -> tuple[Self, np.ndarray]:
         """The fitted encoder, and the frame's own encoding."""
         raw = raw_numbers(frame, numbers, dates)
-        bounds = Bounds.fit(raw)
+        exact = Bounds.fit(raw)
+        bounds = exact.rounded()
         raw = bounds.hold(raw)
         missing = np.isnan(raw)
         blanks = missing.sum(axis=0) if missing.any() else np.zeros(raw.shape[1], dtype=int)
         flagged = np.flatnonzero((blanks > 0) & (blanks < len(raw)))
-        low, high = bounds.low, bounds.high
+        low, high = exact.low, exact.high
         # Halves, and shares of the range, keep every sum below overflow.
         reach = high / 2 - low / 2
         varying = np.flatnonzero(reach > 2 * np.finfo(float).eps * np.abs(high))

@@ -15,13 +15,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from foldwise.models.privacy import LEAST_ROWS
+
 # Thai, kana and Han.
 UNSPACED = "\u0e01-\u0e3a\u0e40-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _TERM = re.compile(f"[^\\W_{UNSPACED}]+|[{UNSPACED}]")
 _PAIR = re.compile(f"(?=([{UNSPACED}]{{2}}))")
 
-# A term found in one text says nothing about any other.
-LEAST_TEXTS = 2
 # Terms are Python strings while they are counted, so only about this much text is split at once.
 CHARACTERS_AT_ONCE = 2_000_000
 
@@ -55,7 +55,7 @@ class TermWeights:
         """Keeps the terms found in the most texts, of those that `keep` accepts."""
         counts, vocabulary = _all_counts(texts)
         found_in = np.bincount(counts.indices, minlength=len(vocabulary))
-        kept = np.flatnonzero(found_in >= LEAST_TEXTS)
+        kept = np.flatnonzero(found_in >= LEAST_ROWS)
         if keep is not None:
             kept = kept[np.fromiter(map(keep, vocabulary[kept]), dtype=bool)]
         kept = kept[np.argsort(vocabulary[kept])]
@@ -87,8 +87,11 @@ class CountedText(str):
     row: int
 
 
-def counted(texts: pd.Series) -> pd.Series:
+def counted(texts: pd.Series, distinct: np.ndarray | slice = slice(None)) -> pd.Series:
+    """Counts only the terms that several of the `distinct` rows share. The other rows are copies of those."""
     counts, vocabulary = _all_counts(texts)
+    is_shared = np.bincount(counts[distinct].indices, minlength=len(vocabulary)) >= LEAST_ROWS
+    counts, vocabulary = counts[:, is_shared], vocabulary[is_shared]
     cells = [CountedText(text) for text in texts.fillna("")]
     for row, cell in enumerate(cells):
         cell.vocabulary, cell.counts, cell.row = vocabulary, counts, row

@@ -30,11 +30,10 @@ class Forest(Family):
         view = problem.view()
         width = problem.width(view)
         share = min(1.0, (1.2 if problem.n_classes else 2.5) / width**0.5)
-        finest = 2 if problem.n_classes and not (problem.has_few_families or problem.is_thorough) else 1
-        finest = max(finest, problem.rows * problem.outputs // MOST_CELLS)
+        finest = max(problem.least_leaf, problem.rows * problem.outputs // MOST_CELLS)
         leaves = {"extra-trees": finest}
         if problem.has_few_families:
-            leaves = {"extra-trees-coarse": 6 * finest, **leaves}
+            leaves = {"extra-trees-coarse": 3 * finest, **leaves}
         sizes = THOROUGH_SIZES if problem.is_thorough else SIZES
         points, trees = along("n_estimators", sizes), sizes[-1]
         fit_time = FitTime(trees * 7.5e-4, trees * (5e-7 + 5e-8 * share * width))

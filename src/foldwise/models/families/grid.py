@@ -36,6 +36,7 @@ class Problem:
     effort: Effort = "normal"
     levels: Mapping[str, int] = field(default_factory=dict)  # How many each category has.
     is_skewed: bool = False  # The target is positive with a long tail, so its logarithm may be easier to fit.
+    most_copies: int = 1  # How often the most copied row occurs.
 
     @property
     def n_classes(self) -> int:
@@ -45,6 +46,11 @@ class Problem:
     def outputs(self) -> int:
         """How many scores a model learns for each row."""
         return self.n_classes if self.n_classes > 2 else 1
+
+    @property
+    def least_leaf(self) -> int:
+        """A forest's leaf of fewer rows could hold one row's target, and the paths to it that row's cells."""
+        return self.most_copies + 1
 
     @property
     def has_many_classes(self) -> bool:

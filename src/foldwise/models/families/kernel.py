@@ -8,7 +8,7 @@ from foldwise.models.families.linear import Linear, penalty_grid
 
 CENTRES = 150
 MORE_CENTRES = 450
-EXACT_ROWS = 1000  # Up to here, a thorough ridge has every row as a centre, which is the exact kernel.
+MOST_CENTRES = 1000  # Up to so many rows, a thorough ridge has as many centres as rows.
 
 
 class KernelMachines(Linear):
@@ -20,7 +20,7 @@ class KernelMachines(Linear):
         method = "logistic" if problem.n_classes else "ridge"
         affords_more = problem.has_few_families or (problem.is_thorough and problem.outputs == 1)
         centres = MORE_CENTRES if affords_more and not problem.is_long else CENTRES
-        if problem.is_thorough and not problem.n_classes and problem.rows <= EXACT_ROWS:
+        if problem.is_thorough and not problem.n_classes and problem.rows <= MOST_CENTRES:
             centres = problem.rows
         widths = {"smooth": 0.2, "sharp": 1.0}
         if problem.n_classes and not affords_more:

@@ -19,6 +19,7 @@ FEWER_COUNTS = COUNTS[::2]
 
 class Neighbours(Family):
     kind = "knn"
+    least_effort = None  # Its model is the training rows.
     promise = 1
 
     def grids(self, problem: Problem) -> Iterator[Grid]:
@@ -37,9 +38,6 @@ class Neighbours(Family):
 
     def takes_weights(self) -> bool:
         return False
-
-    def is_too_slow(self, problem: Problem) -> bool:
-        return not problem.is_small
 
 
 @dataclass(frozen=True)

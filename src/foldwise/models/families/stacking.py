@@ -45,7 +45,8 @@ class Stacking(GrowingFamily):
     def grids(self, problem: Problem) -> Iterator[Grid]:
         grid = Boosting().grid_of("stacking", random_cuts(problem), problem)
         trees, width = FOREST_SIZES[problem.effort], problem.width(grid.recipe.view)
-        forest = {"forest_trees": trees, "forest_leaf_rows": 1 + problem.rows // MOST_LEAVES}
+        leaf_rows = max(problem.least_leaf, 1 + problem.rows // MOST_LEAVES)
+        forest = {"forest_trees": trees, "forest_leaf_rows": leaf_rows}
         recipe = replace(grid.recipe, family=self, settings=grid.recipe.settings | forest)
         fit_time = FitTime(
             grid.fit_time.fixed + trees * 4e-4, grid.fit_time.per_row + trees * (1e-6 + 2e-8 * width)

@@ -21,7 +21,10 @@ class Bounded:
 
 @dataclass(frozen=True)
 class Kernel:
-    """Nyström features: their inner products are the kernel exp(−γ‖a − b‖²), seen through the centres."""
+    """Nyström features: their inner products are the kernel exp(−γ‖a − b‖²), seen through the centres.
+
+    The centres are made-up points, and no row is among them.
+    """
 
     kind: ClassVar[str] = "kernel"
     bounded: Bounded
@@ -33,7 +36,7 @@ class Kernel:
     def fit(cls, X: np.ndarray, sharpness: float, count: int, seed: int) -> Self:
         bounded = Bounded()
         X = bounded.transform(X)
-        centres = np.unique(X[np.random.default_rng(seed).permutation(len(X))[:count]], axis=0)
+        centres = _made_up_points(X, min(count, len(X)), seed)
         gamma = sharpness / (float(X.var(axis=0).sum()) or 1.0)
         gram = _gaussian(centres, centres, gamma) + JITTER * np.eye(len(centres))
         whitening = solve_triangular(cholesky(gram), np.eye(len(centres)))
@@ -41,6 +44,13 @@ class Kernel:
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         return _gaussian(self.bounded.transform(X), self.centres, self.gamma) @ self.whitening
+
+
+def _made_up_points(X: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Normal draws with the rows' mean and covariance, which is all that they can tell of the rows."""
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(X, rowvar=False, bias=True)))
+    root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T  # The one root that no axis's sign changes.
+    return X.mean(axis=0) + np.random.default_rng(seed).standard_normal((count, X.shape[1])) @ root
 
 
 def _gaussian(rows: np.ndarray, centres: np.ndarray, gamma: float) -> np.ndarray:

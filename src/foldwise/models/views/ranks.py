@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.special import ndtri
 
+from foldwise.models.privacy import rounded_knots
 from foldwise.models.views.kernel import BOUND
 
 QUANTILES = 64
@@ -28,7 +29,7 @@ class NormalScores:
             distinct, places = np.unique(quantiles, return_inverse=True)
             if len(distinct) > 2:
                 columns.append(column)
-                values.append(distinct)
+                values.append(rounded_knots(distinct))
                 scores.append(np.bincount(places, ndtri(shares)) / np.bincount(places))
         return cls(np.array(columns, dtype=int), tuple(values), tuple(scores))
 

@@ -11,6 +11,7 @@ from scipy.special import chdtri
 
 from foldwise.metrics.formulas import Weights, weights_of
 from foldwise.models.encoders.cross_fitting import target_columns
+from foldwise.models.privacy import rounded_knots, rounded_outward
 
 SPLINE_DEGREE = 2
 SPLINE_KNOTS = 5
@@ -91,8 +92,9 @@ class Splines:
             inner = _quantiles(ordered)
             if (inner[1:] == inner[:-1]).any():  # One value fills several quantiles; spread over the rest.
                 inner = np.unique(_quantiles(np.unique(ordered)))
+            inner = rounded_knots(inner)
             knots.append(inner.take(np.arange(-SPLINE_DEGREE, len(inner) + SPLINE_DEGREE), mode="clip"))
-        return cls(X.min(axis=0), X.max(axis=0), expanded, tuple(knots))
+        return cls(*rounded_outward(X.min(axis=0), X.max(axis=0)), expanded, tuple(knots))
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         out = np.empty((X.shape[1] + sum(len(weights) for _, _, weights in self._pieces), len(X)))

@@ -83,7 +83,9 @@ def prepare(table: Table, roles: Roles, options: Options, available: np.ndarray 
     )
     if not _keeps_together(groups, screening.near_copies):
         data = data.with_check(warned("near-copies", "flatters", say("checks.near-copies-across-groups")))
-    return data if screening.copies is None else _without_stray_copies(data, screening.copies)
+    if screening.copies is not None:
+        data = _without_stray_copies(data, screening.copies)
+    return data.with_shared_schema()
 
 
 def _keeps_together(groups: np.ndarray | None, sets: np.ndarray | None) -> bool:

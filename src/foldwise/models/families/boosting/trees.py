@@ -1,5 +1,6 @@
 """Grows LightGBM's trees step by step, and predicts with the stored ones."""
 
+import re
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -74,8 +75,13 @@ class GrowingTrees(Growth):
         return _as_outputs(seen[0], self._n_classes)
 
     def predictors(self) -> list[Predictor]:
-        zipped = zlib.compress(self._booster.model_to_string().encode(), level=1)
+        zipped = zlib.compress(_without_ranges(self._booster.model_to_string()).encode(), level=1)
         return [BoostedTrees(zipped, self._n_classes, rounds) for rounds in self._rounds]
+
+
+def _without_ranges(text: str) -> str:
+    """LightGBM lists each column's least and greatest cell, and does not need them to predict."""
+    return re.sub(r"(?m)^feature_infos=.*", lambda line: re.sub(r"\[\S*\]", "none", line[0]), text, count=1)
 
 
 @dataclass(frozen=True)
