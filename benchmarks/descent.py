@@ -15,7 +15,7 @@ import foldwise
 from benchmarks.everyday_searches import Table
 from benchmarks.measure import cpu_time, verdict
 from foldwise import DescentClassifier, DescentRegressor
-from foldwise.models.compat import logistic
+from foldwise.engine.compat import logistic
 from tests.descent.reference import lowest_objective, mean_loss, objective
 
 NEAR = 1e-4

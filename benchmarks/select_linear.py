@@ -18,7 +18,7 @@ from sklearn.preprocessing import FunctionTransformer, SplineTransformer, Standa
 
 import foldwise
 from benchmarks.measure import cpu_time, verdict
-from foldwise.models.compat import logistic
+from foldwise.engine.compat import logistic
 from foldwise.models.families.grid import Problem
 from foldwise.models.families.linear import Linear
 from foldwise.models.objective import Objective

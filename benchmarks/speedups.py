@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.measure import cpu_time, verdict
 from foldwise import model_selection as fast
-from foldwise.models.compat import logistic, logistic_setting
+from foldwise.engine.compat import logistic, logistic_setting
 
 FOLDS = plain.KFold(10, shuffle=True, random_state=0)
 MSE = "neg_mean_squared_error"

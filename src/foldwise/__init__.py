@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from foldwise.api.tables import read_table
     from foldwise.descent.estimators import DescentClassifier, DescentRegressor
     from foldwise.descent.minimise import check_gradient, descend
-    from foldwise.models.least_squares import LeastSquares
+    from foldwise.engine.least_squares import LeastSquares
 
 __version__ = "0.2.0"
 
@@ -42,7 +42,7 @@ __all__ = [
 _HOMES = {
     "DescentClassifier": "descent.estimators",
     "DescentRegressor": "descent.estimators",
-    "LeastSquares": "models.least_squares",
+    "LeastSquares": "engine.least_squares",
     "check_gradient": "descent.minimise",
     "cluster": "api.cluster",
     "compare": "api.compare",

@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss
 from sklearn.utils.estimator_checks import check_estimator
 
 from foldwise import DescentClassifier, DescentRegressor, InputError, diagnose
-from foldwise.models.compat import logistic
+from foldwise.engine.compat import logistic
 from tests.descent.reference import lowest_objective, objective
 
 pytestmark = pytest.mark.filterwarnings(

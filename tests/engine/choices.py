@@ -8,8 +8,8 @@ from sklearn import ensemble, linear_model, neighbors, svm, tree
 from xgboost import XGBClassifier, XGBRegressor
 
 from foldwise import DescentClassifier, DescentRegressor, LeastSquares
-from foldwise.models.compat import logistic
-from foldwise.models.lasso import RelativeLasso
+from foldwise.engine.compat import logistic
+from foldwise.engine.relative_lasso import RelativeLasso
 
 
 @dataclass(frozen=True)

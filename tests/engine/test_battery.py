@@ -12,6 +12,7 @@ from sklearn.model_selection import KFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
+from foldwise.engine.compat import logistic
 from foldwise.engine.data import Data, LeftOut
 from foldwise.engine.plan import Plan
 from foldwise.engine.predictions import prediction_reader
@@ -19,7 +20,6 @@ from foldwise.engine.run import Run
 from foldwise.engine.shortcuts import SHORTCUTS
 from foldwise.engine.tasks import EVERY_SPLIT
 from foldwise.engine.workers import Workers
-from foldwise.models.compat import logistic
 from tests.engine.cases import CASES, HAZARDS, NEWTON, table
 
 pytestmark = pytest.mark.filterwarnings("ignore")

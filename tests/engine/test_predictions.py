@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from foldwise.engine import Plan, linear_solution, predict_folds, predict_left_out
-from foldwise.models.compat import logistic
+from foldwise.engine.compat import logistic
 from tests.engine.cases import table
 
 X, y, _ = table("ordinary", 0)

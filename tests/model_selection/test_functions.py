@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from foldwise import LeastSquares
 from foldwise import model_selection as fast
-from foldwise.models.compat import logistic
+from foldwise.engine.compat import logistic
 from tests.model_selection.same import FOLDS, classification, regression
 
 X, y = regression()

@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score, fbeta_score, log_loss, make_scorer
 from sklearn.model_selection import LeaveOneOut
 from sklearn.neighbors import KNeighborsClassifier
 
-from foldwise.models.compat import logistic, logistic_setting
+from foldwise.engine.compat import logistic, logistic_setting
 from tests.model_selection.same import classification, regression, same_search, shortcuts_of
 
 pytestmark = pytest.mark.filterwarnings("ignore")

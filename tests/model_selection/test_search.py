@@ -29,7 +29,7 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
 from foldwise import model_selection as fast
-from foldwise.models.compat import TARGET_ENCODER_TAKES_A_SPLITTER, logistic, logistic_setting
+from foldwise.engine.compat import TARGET_ENCODER_TAKES_A_SPLITTER, logistic, logistic_setting
 from tests.model_selection.same import (
     FOLDS,
     classification,

@@ -8,16 +8,17 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import HuberRegressor, Lasso
 
 import foldwise
+from foldwise.engine import use_shortcuts
 from foldwise.messages import say
 from foldwise.models.discriminant import Discriminant
 from foldwise.models.families.boosting import Boosting
-from foldwise.models.families.family import Family, Predictor
+from foldwise.models.families.family import Family
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
 from foldwise.models.families.linear import Linear
 from foldwise.models.families.network import Network
 from foldwise.models.families.registry import FAMILIES
-from foldwise.models.model import plain_solver
 from foldwise.models.objective import Objective
+from foldwise.models.recipe import Predictor
 from foldwise.store.plain import from_plain, to_plain
 from tests.tables import linear, noise
 
@@ -43,7 +44,8 @@ def test_the_stored_numbers_predict_as_the_estimator_does(recipe):
         y = np.digitize(y, [-1, 2][: recipe.n_classes - 1])
     estimator = recipe.estimator().fit(X, y)
     expected = estimator.predict_proba(new) if recipe.n_classes else estimator.predict(new)[:, None]
-    fitted = recipe.family.fit(recipe, X, y, None, plain_solver)
+    with use_shortcuts("none"):  # For the estimator's very digits.
+        fitted = recipe.family.fit(recipe, X, y, None)
     (stored,) = from_plain(tuple[Predictor], *to_plain((fitted,), tuple[Predictor]))
     np.testing.assert_allclose(stored.outputs(new), expected, atol=1e-9)
 
@@ -60,7 +62,7 @@ def test_many_rows_get_lightgbms_own_predictions_in_every_thread(objective):
         y = np.digitize(y, [2, 4][: objective.n_classes - 1])
     recipe = next(Boosting().grids(Problem(120, 3, objective))).at(9)
     assert recipe.settings["n_estimators"] > 64
-    fitted = recipe.family.fit(recipe, X, y, None, plain_solver)
+    fitted = recipe.family.fit(recipe, X, y, None)
     a_few_at_a_time = np.vstack([fitted.outputs(part) for part in np.split(new, 6)])
     with ThreadPoolExecutor(4) as threads:
         for outputs in threads.map(fitted.outputs, [new] * 8):
@@ -78,9 +80,7 @@ def test_a_stored_network_predicts_as_scikit_learns_does(n_classes):
         network.partial_fit(X, y, **({"classes": range(n_classes)} if n_classes else {}))
     expected = network.predict_proba(X) if n_classes else network.predict(X)[:, None]
     # Its float32 draws the same numbers, but rounds otherwise.
-    np.testing.assert_allclose(
-        Network().fit(recipe, X, y, None, plain_solver).outputs(X), expected, atol=0.02
-    )
+    np.testing.assert_allclose(Network().fit(recipe, X, y, None).outputs(X), expected, atol=0.02)
 
 
 def test_every_stage_of_boosting_is_the_model_of_that_many_trees():
@@ -108,9 +108,7 @@ def test_the_lasso_penalty_is_relative_to_the_targets_deviation():
     X, y = frame.drop(columns="y").to_numpy(), 1000 * frame.y.to_numpy()
     recipe = problem_with(0).recipe(Linear(), "lasso", alpha=0.1)
     expected = Lasso(0.1 * y.std()).fit(X, y).predict(X)
-    np.testing.assert_allclose(
-        Linear().fit(recipe, X, y, None, plain_solver).outputs(X).ravel(), expected, atol=1
-    )
+    np.testing.assert_allclose(Linear().fit(recipe, X, y, None).outputs(X).ravel(), expected, atol=1)
 
 
 @dataclass(frozen=True)
@@ -137,7 +135,7 @@ class Huber(Family):
     def estimator(self, recipe):
         return HuberRegressor(**recipe.settings)
 
-    def fit(self, recipe, X, y, weights, solve):
+    def fit(self, recipe, X, y, weights):
         fitted = self.estimator(recipe).fit(X, y)
         return Plane(fitted.coef_, fitted.intercept_)
 

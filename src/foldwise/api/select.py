@@ -17,7 +17,7 @@ from foldwise.api.studying import run_study
 from foldwise.engine import sent_once
 from foldwise.messages import Progress, say
 from foldwise.metrics.kinds.decisions import Amounts
-from foldwise.models.families.family import Effort
+from foldwise.models.recipe import Effort
 from foldwise.search.context import Context, running
 from foldwise.search.options import Options
 from foldwise.store import saved

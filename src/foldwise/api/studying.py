@@ -1,6 +1,5 @@
 """The study with a target, from prepared rows to a model and a result."""
 
-import time
 from dataclasses import replace
 
 from foldwise.in_use.gathering import gather_for_use
@@ -33,13 +32,13 @@ def run_study(
     options, target = invocation.options, data.target
     plan = plan_study(data, options, context)
 
-    started = time.monotonic()
+    started = context.clock()
     search = run_search(data, plan.grids, plan.resampling.folds, options, context)
     evaluation = evaluate(search, plan.resampling.scheme)
     chosen = describe_choice(search.final_choice)
 
     # Explaining the model takes about half as long again as the search did.
-    explained_by = time.monotonic() + (time.monotonic() - started) / 2
+    explained_by = context.clock() + (context.clock() - started) / 2
     has_time = options.budget is None or explained_by < context.started + options.budget
     delivery = deliver(search, chosen.label, has_time=has_time)
     complexity, learning = complexity_curve(search), delivery.learning

@@ -1,17 +1,19 @@
 """Candidates × folds to predictions: make a `Plan`, then `Run` it through joblib.
 
-Other packages import from here only. `predict_folds` is the short way; a `Run` takes any `Reader`.
+`predict_folds` is the short way, and `predict_fold` serves one prepared fold. A `Run` takes any `Reader`.
 """
 
 from foldwise.engine.data import Data, LeftOut, Split, private, rows_of
 from foldwise.engine.groups import FEWEST_SPLITS_TO_CROSS, LEVEL, use_shortcuts
+from foldwise.engine.one_fold import FoldRows, predict_fold
 from foldwise.engine.plan import Plan
 from foldwise.engine.predictions import Predicted, linear_solution, predict_folds, predict_left_out
 from foldwise.engine.racing import still_in_race
 from foldwise.engine.run import Run
 from foldwise.engine.shortcuts.base import Declined, Fitted
 from foldwise.engine.steps import identity
-from foldwise.engine.tasks import EVERY_SPLIT, OneEstimator, Outcome, Plain, Reader, Readings
+from foldwise.engine.tasks import EVERY_SPLIT, OneEstimator, Outcome, Plain, Reader, Readings, error_text
+from foldwise.engine.threads import SingleThreadedTasks, side_by_side
 from foldwise.engine.workers import Workers, sent_once
 
 __all__ = [
@@ -21,6 +23,7 @@ __all__ = [
     "Data",
     "Declined",
     "Fitted",
+    "FoldRows",
     "LeftOut",
     "OneEstimator",
     "Outcome",
@@ -30,15 +33,19 @@ __all__ = [
     "Reader",
     "Readings",
     "Run",
+    "SingleThreadedTasks",
     "Split",
     "Workers",
+    "error_text",
     "identity",
     "linear_solution",
+    "predict_fold",
     "predict_folds",
     "predict_left_out",
     "private",
     "rows_of",
     "sent_once",
+    "side_by_side",
     "still_in_race",
     "use_shortcuts",
 ]

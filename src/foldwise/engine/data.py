@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.models.compat import take_rows
+from foldwise.engine.compat import take_rows
 
 Split = tuple[np.ndarray, np.ndarray]
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import Binarizer, Normalizer, PolynomialFeatures, StandardScaler
 
+from foldwise.engine.compat import has_callbacks
 from foldwise.engine.shortcuts import shortcut_for
 from foldwise.engine.shortcuts.base import CrossFoldShortcut, Shortcut
 from foldwise.engine.shortcuts.linear.squares import SquaredErrorShortcut
 from foldwise.engine.steps import Chains, Step, identity, is_passed_through
 from foldwise.messages import InputError, Message, say
-from foldwise.models.compat import has_callbacks
 
 # These learn nothing from the rows, so one transform serves every fold.
 ROW_WISE = (Binarizer, Normalizer, PolynomialFeatures)
@@ -79,18 +79,20 @@ class Group:
 
 
 def make_groups(
-    estimator: Any,
-    candidates: Sequence[Mapping[str, Any]],
+    candidates: Sequence[tuple[Any, Mapping[str, Any]]],
     n_splits: int,
     fit_params: Collection[str] = (),
     refusal: Message | None = None,
 ) -> list[Group]:
-    """Groups with the same prefix are adjacent. With a `refusal`, nothing is shared."""
+    """A candidate is an estimator and the changes to its settings.
+
+    Groups with the same prefix are adjacent. With a `refusal`, nothing is shared.
+    """
     if LEVEL.get() == "none":
         refusal = say("engine.turned-off")
     chains, groups = Chains(), []
     members: dict[tuple[Shortcut, Hashable], list[tuple[int, tuple[Step, ...]]]] = defaultdict(list)
-    for index, changes in enumerate(candidates):
+    for index, (estimator, changes) in enumerate(candidates):
         chain = chains.of(estimator, changes)
         used = [name for name in fit_params if not is_passed_through(estimator, changes, name)]
         if whole := refusal or _must_stay_whole(chain, used):

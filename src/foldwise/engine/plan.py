@@ -65,7 +65,8 @@ class Plan:
         refusal: Message | None = None,
     ) -> "Plan":
         """With a `refusal`, nothing is shared."""
-        return cls(tuple(make_groups(estimator, candidates, splits, fit_params, refusal)), splits)
+        changed = [(estimator, changes) for changes in candidates]
+        return cls(tuple(make_groups(changed, splits, fit_params, refusal)), splits)
 
     def revised(self, replacements: Mapping[Group, list[Group]]) -> "Plan":
         groups = [new for group in self.groups for new in replacements.get(group, [group])]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from foldwise.engine.compat import count_rows
 from foldwise.engine.data import Data, LeftOut, Split
 from foldwise.engine.plan import Plan
 from foldwise.engine.run import Run
@@ -15,7 +16,6 @@ from foldwise.engine.shortcuts.base import Declined, Fitted, Fold
 from foldwise.engine.shortcuts.linear import Linear
 from foldwise.engine.tasks import EVERY_SPLIT, Outcome, Readings
 from foldwise.engine.workers import Workers
-from foldwise.models.compat import count_rows
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class Predicted:
 
 
 @dataclass(frozen=True)
-class _Predictions:
-    method: str
+class PredictionReader:
+    method: str = "predict"
     # What follows (models, rows) in the shape of the values.
-    tail: tuple[int, ...]
+    tail: tuple[int, ...] = ()
     reads_training: bool = False
 
     def read(self, fitted: Fitted, parts: Sequence[tuple[Any, np.ndarray]], data: Data) -> Readings:
@@ -121,11 +121,11 @@ def linear_solution(
     return np.atleast_2d(plain.coef_), np.atleast_1d(plain.intercept_)
 
 
-def prediction_reader(method: str, y: Any) -> _Predictions:
-    return _Predictions(method, (int(np.max(y)) + 1,) if method == "predict_proba" else np.shape(y)[1:])
+def prediction_reader(method: str, y: Any) -> PredictionReader:
+    return PredictionReader(method, (int(np.max(y)) + 1,) if method == "predict_proba" else np.shape(y)[1:])
 
 
-def _predicted(outcome: Outcome, splits: Sequence[Split], reader: _Predictions) -> Predicted:
+def _predicted(outcome: Outcome, splits: Sequence[Split], reader: PredictionReader) -> Predicted:
     seconds = outcome.fit_seconds + outcome.read_seconds
     if outcome.error is None:
         values, errors = outcome.readings["values"], {}

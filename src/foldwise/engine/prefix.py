@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import Lock
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from foldwise.engine.compat import params_for_rows
 from foldwise.engine.data import Data, private, rows_of
 from foldwise.engine.groups import nodes
 from foldwise.engine.steps import Step, is_sampler
 from foldwise.engine.tokens import sharing_tokens
-from foldwise.models.compat import params_for_rows
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,11 @@ class Prefixes:
         self._is_shared = {node: count > 1 for node, count in self._waiting.items()}
         self._locks = {node: Lock() for node in self._waiting}
         self._made: dict[tuple[Step, ...], Transformed | Exception] = {}
+
+    def starting_from(self, fold: Transformed) -> Self:
+        """For rows that the caller has already taken from the table."""
+        self._made[()] = fold
+        return self
 
     @contextmanager
     def use(self, prefix: tuple[Step, ...], data: Data) -> Iterator[Transformed | Exception]:
@@ -69,8 +74,7 @@ class Prefixes:
 
 
 def _transform(step: Step, fold: Transformed, is_shared: bool, data: Data) -> Transformed:
-    must_copy = is_shared and not getattr(step.kind, "never_writes_input", False)
-    X, *parts = (private(values) if must_copy else values for values in (fold.X, *fold.parts))
+    X, *parts = (private(values) if is_shared else values for values in (fold.X, *fold.parts))
     transformer, params = step.build(), step.own(fold.fit_params)
     if is_sampler(transformer):  # It acts on the training rows only.
         X, y = transformer.fit_resample(X, private(fold.y), **params)

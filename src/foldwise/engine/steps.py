@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from foldwise.engine.compat import has_callbacks
 from foldwise.engine.tokens import can_share_tokens
-from foldwise.models.compat import has_callbacks
 
 _COMPARED_BY_VALUE: tuple[Any, ...] = (int, float, str, type(None), np.number, np.bool_)
 _DEFAULT_TRANSFORM_INPUT = Pipeline([]).transform_input

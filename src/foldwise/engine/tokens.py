@@ -22,7 +22,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
-from foldwise.models.compat import check_vectoriser
+from foldwise.engine.compat import check_vectoriser
 
 # The setting in which each container lists its parts, as (name, estimator, ...).
 _PARTS = {ColumnTransformer: "transformers", FeatureUnion: "transformer_list", Pipeline: "steps"}

@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from foldwise.engine import linear_solution
 from foldwise.in_use.summaries import as_numbers
 from foldwise.in_use.typical_rows import from_seconds
 from foldwise.messages import Message, say
@@ -97,7 +96,7 @@ def linear_terms(
         if len(one.blend) == 1 and grid.family.has_coefficients(grid.recipe):
             model, is_delivered = delivered, one is choice.chosen
             if not is_delivered:
-                model = Model.fit([(1.0, grid.at(point))], data.for_training(), one.decision, linear_solution)
+                model = Model.fit([(1.0, grid.at(point))], data.for_training(), one.decision)
             return _terms(data, model, grid.label, is_delivered, typical, names)
     return None
 

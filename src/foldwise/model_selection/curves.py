@@ -8,10 +8,10 @@ from sklearn import model_selection as original
 from sklearn.metrics import check_scoring
 from sklearn.utils import check_random_state
 
+from foldwise.engine import compat
 from foldwise.model_selection.cautions import check_design, check_weights
 from foldwise.model_selection.evaluation import Request, evaluate
 from foldwise.model_selection.validation import prepare
-from foldwise.models import compat
 
 DEFAULT_SIZES = np.linspace(0.1, 1.0, 5)
 

@@ -8,7 +8,18 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from foldwise.engine import EVERY_SPLIT, Data, LeftOut, OneEstimator, Outcome, Plan, Run, Split, Workers
+from foldwise.engine import (
+    EVERY_SPLIT,
+    Data,
+    LeftOut,
+    OneEstimator,
+    Outcome,
+    Plan,
+    Run,
+    Split,
+    Workers,
+    compat,
+)
 from foldwise.messages import Message, say
 from foldwise.model_selection.metadata import Params, by_scorer
 from foldwise.model_selection.results import ScoreTable
@@ -23,7 +34,6 @@ from foldwise.model_selection.scoring import (
     named,
 )
 from foldwise.model_selection.sharing import plan_for
-from foldwise.models import compat
 
 # Predictions that the scorer needed anyway are kept, up to this many cells, for `oof_predictions_`.
 MOST_CELLS_KEPT = 4_000_000

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from foldwise.engine import compat
 from foldwise.model_selection.evaluation import Evaluation, Request, evaluate
 from foldwise.model_selection.metadata import Params
 from foldwise.model_selection.results import ScoreTable
 from foldwise.model_selection.search import SearchCV
 from foldwise.model_selection.sharing import make_splits
-from foldwise.models import compat
 
 
 class _HalvingSearch(SearchCV):

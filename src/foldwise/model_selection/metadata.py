@@ -7,7 +7,7 @@ from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
-from foldwise.models import compat
+from foldwise.engine import compat
 
 Params = dict[str, Any]
 

@@ -13,7 +13,7 @@ from sklearn.metrics import check_scoring
 from sklearn.utils import indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from foldwise.engine import Split, rows_of
+from foldwise.engine import Split, compat, rows_of
 from foldwise.messages import InputError, say
 from foldwise.metrics import Estimate, Predictions, estimate, get_metric
 from foldwise.metrics.formulas import Weights, weights_of
@@ -22,7 +22,6 @@ from foldwise.metrics.weights import read_weights
 from foldwise.model_selection.cautions import NEED_SEVERAL_ROWS, caution, check_design
 from foldwise.model_selection.scoring import METRIC_NAMES, Scorer, scores_as_usual
 from foldwise.model_selection.sharing import make_splits
-from foldwise.models import compat
 
 CONFIDENCE = 0.95
 RESAMPLES = 200

@@ -22,13 +22,13 @@ from foldwise.engine import (
     Run,
     Split,
     Workers,
+    compat,
 )
 from foldwise.messages import InputError
 from foldwise.model_selection.cautions import check_order
 from foldwise.model_selection.scoring import PREDICTIONS, Answers
 from foldwise.model_selection.sharing import plan_for
 from foldwise.model_selection.validation import prepare
-from foldwise.models import compat
 
 
 @compat.validated_like(original.cross_val_predict)

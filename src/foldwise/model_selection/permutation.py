@@ -12,13 +12,12 @@ from sklearn import model_selection as original
 from sklearn.metrics import check_scoring
 from sklearn.utils import check_random_state
 
-from foldwise.engine import EVERY_SPLIT, Data, Fitted, Plan, Readings, Run, Split, Workers
+from foldwise.engine import EVERY_SPLIT, Data, Fitted, Plan, Readings, Run, Split, Workers, compat
 from foldwise.model_selection.cautions import check_design, check_weights
 from foldwise.model_selection.metadata import is_routing
 from foldwise.model_selection.scoring import Formula, Scorer, regression_formula
 from foldwise.model_selection.sharing import plan_for
 from foldwise.model_selection.validation import prepare
-from foldwise.models import compat
 
 # Permuted targets are fitted in batches of about this many cells.
 BATCH_CELLS = 2**21

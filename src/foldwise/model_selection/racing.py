@@ -8,13 +8,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from foldwise.engine import Plan, Split, Workers, still_in_race
+from foldwise.engine import Plan, Split, Workers, compat, still_in_race
 from foldwise.messages import say
 from foldwise.model_selection.evaluation import Evaluation, Request
 from foldwise.model_selection.metadata import Params
 from foldwise.model_selection.results import ScoreTable
 from foldwise.model_selection.search import GridSearchCV, RandomizedSearchCV, SearchCV
-from foldwise.models import compat
 
 # No candidate is dropped on fewer test rows.
 FEWEST_ROWS = 30

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
+from foldwise.engine.compat import parameter_columns
 from foldwise.messages import say
 from foldwise.model_selection.metadata import Params
-from foldwise.models.compat import parameter_columns
 
 MOST_CELLS_AT_ONCE = 2**20
 

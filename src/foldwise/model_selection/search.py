@@ -14,7 +14,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import indexable
 from sklearn.utils.validation import check_is_fitted
 
-from foldwise.engine import EVERY_SPLIT, LEVEL, Data, Plan, Split, use_shortcuts
+from foldwise.engine import EVERY_SPLIT, LEVEL, Data, Plan, Split, compat, use_shortcuts
 from foldwise.messages import InputError, say
 from foldwise.model_selection.cautions import check_design, check_weights, check_winner
 from foldwise.model_selection.evaluation import Evaluation, Request, evaluate
@@ -24,7 +24,6 @@ from foldwise.model_selection.results import ScoreTable
 from foldwise.model_selection.scoring import named
 from foldwise.model_selection.sharing import make_splits
 from foldwise.model_selection.simplest import OneStandardError
-from foldwise.models import compat
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from sklearn.model_selection import KFold, LeaveOneOut
 from sklearn.utils import get_tags
 
 from foldwise.engine import Data, LeftOut, Plan, Split
+from foldwise.engine.compat import count_rows
 from foldwise.messages import InputError, Message, say
 from foldwise.model_selection.metadata import Params, by_step
-from foldwise.models.compat import count_rows
 
 
 def make_splits(cv: Any, X: Any, y: Any, params: Params) -> Sequence[Split]:

@@ -9,12 +9,11 @@ from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.utils import indexable
 
-from foldwise.engine import Data, Split
+from foldwise.engine import Data, Split, compat
 from foldwise.model_selection.cautions import check_design, check_weights
 from foldwise.model_selection.evaluation import Request, evaluate
 from foldwise.model_selection.metadata import route
 from foldwise.model_selection.sharing import make_splits
-from foldwise.models import compat
 
 
 def prepare(

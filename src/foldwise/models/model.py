@@ -11,9 +11,8 @@ import pandas as pd
 from foldwise.messages import InputError
 from foldwise.models.encoders.encoder import Encoder, Encoding
 from foldwise.models.families.baseline import Baseline
-from foldwise.models.families.family import Predictor, Solver
 from foldwise.models.objective import Decision
-from foldwise.models.recipe import Recipe
+from foldwise.models.recipe import Predictor, Recipe, scale_for
 from foldwise.models.scales import TargetScale
 from foldwise.models.views.view import View, ViewSettings
 from foldwise.table import Schema
@@ -61,13 +60,6 @@ class FittedRecipe:
         return (1 - FOLD_FITS_SHARE) * outputs + FOLD_FITS_SHARE * of_folds
 
 
-def plain_solver(
-    estimator: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    estimator.fit(X, y, sample_weight=weights)
-    return estimator.coef_, estimator.intercept_
-
-
 @dataclass(frozen=True)
 class Model:
     schema: Schema
@@ -85,16 +77,15 @@ class Model:
         blend: Sequence[tuple[float, Recipe]],
         rows: TrainingRows,
         decision: Decision,
-        solve: Solver = plain_solver,
         scale: TargetScale | None = None,
         fitted: Mapping[int, FittedPipeline] | None = None,
     ) -> Self:
         """`blend` has each recipe with its weight.
 
-        The search passes the engine's quicker `solve`, its own `scale`, and by their places in the blend,
-        the recipes that it has `fitted` on these very rows.
+        The search passes its own `scale`, and by their places in the blend, the recipes that it has `fitted`
+        on these very rows.
         """
-        scale = scale or TargetScale.suiting(rows.y, [recipe for _, recipe in blend])
+        scale = scale or scale_for(rows.y, [recipe for _, recipe in blend])
         seen, targets = np.unique(rows.y, return_inverse=True) if rows.classes else (np.arange(0), rows.y)
         if len(seen) == 1:  # No classifier can be fitted to one class.
             blend = [(1.0, replace(blend[0][1], family=Baseline(), settings={}, view=ViewSettings()))]
@@ -114,9 +105,9 @@ class Model:
                     rows.features, rows.schema, y, len(seen), rows.groups, encoding, rows.weights
                 )
             recipe = replace(recipe, objective=replace(recipe.objective, n_classes=len(seen)))
-            view = recipe.view_step().fit(matrices[encoding], y, rows.weights).view_
+            view = recipe.fit_view(matrices[encoding], y, rows.weights)
             X = rows.features if recipe.takes_frame else view.transform(matrices[encoding])
-            predictor = recipe.family.fit(recipe, X, y, rows.weights, solve)
+            predictor = recipe.family.fit(recipe, X, y, rows.weights)
             members.append(FittedRecipe(weight, recipe, view, predictor))
         return cls(rows.schema, rows.classes, decision, scale, tuple(encoders.values()), tuple(members), seen)
 

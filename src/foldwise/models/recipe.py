@@ -1,23 +1,98 @@
-"""A recipe is one candidate before it is fitted. The search and the refit both build it from here."""
+"""A recipe is one candidate before it is fitted, and a learner knows how to fit it."""
 
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
+from foldwise.engine import FoldRows, predict_fold
+from foldwise.metrics.formulas import Weights
 from foldwise.models.encoders.encoder import DEFAULT_ENCODING, Encoding
-from foldwise.models.families.family import Family
-from foldwise.models.objective import Objective
+from foldwise.models.objective import Loss, Objective
 from foldwise.models.scales import NO_CORRECTION, Correction, TargetScale
-from foldwise.models.views.view import ViewSettings, ViewStep
+from foldwise.models.script import Script
+from foldwise.models.views.view import View, ViewSettings
+
+Effort = Literal["quick", "normal", "thorough"]
+EFFORTS: tuple[Effort, ...] = ("quick", "normal", "thorough")
+
+
+class Predictor(ABC):
+    """A fit as a frozen dataclass of plain numbers, which outlive the library versions that made them."""
+
+    kind: ClassVar[str]  # Its name in a stored model.
+
+    @abstractmethod
+    def outputs(self, X: Any) -> np.ndarray:
+        """A row for each row of X: one value, or a probability for each class."""
+
+
+@dataclass(frozen=True)
+class Reached:
+    """One point of a grid, fitted on one fold."""
+
+    outputs: np.ndarray | str  # (test rows, outputs), or the text of the error that the fit raised.
+    # The fits at the points so far, where the learner has them without fitting again.
+    predictors: Callable[[], Sequence[Predictor]] = tuple
+
+
+@dataclass(frozen=True)
+class Learner(ABC):
+    """The half of a `Family` that fits, and all that a recipe knows of it."""
+
+    kind: ClassVar[str]  # Its name in `--models`, and in a stored model.
+    least_effort: ClassVar[Effort | None] = "normal"  # From which it is tried by default; None for never.
+    promise: ClassVar[int] = 0  # Under a budget, the families that most often win go first.
+    is_constant: ClassVar[bool] = False  # It ignores the features.
+    is_noisy: ClassVar[bool] = False  # Its fits on the folds differ enough to be worth averaging.
+    is_supplied: ClassVar[bool] = False  # It runs the user's code.
+    # What it can be trained on. For any other loss it fits the mean, and the search corrects its predictions.
+    losses: ClassVar[tuple[Loss, ...]] = ("squared", "log")
+
+    @abstractmethod
+    def estimator(self, recipe: "Recipe") -> Any:
+        """An unfitted scikit-learn estimator."""
+
+    @abstractmethod
+    def fit(self, recipe: "Recipe", X: Any, y: np.ndarray, weights: Weights) -> Predictor:
+        """Fits that estimator and keeps its numbers. With classes, `y` holds every one of them."""
+
+    def along(self, recipes: Sequence["Recipe"], rows: FoldRows) -> Iterator[Reached]:
+        """Predicts a fold at each of a grid's points in turn. This is all that the search asks of it.
+
+        By default the engine fits the estimators, sharing what work it can. The search may stop early.
+        """
+        return map(Reached, predict_fold([self.estimator(recipe) for recipe in recipes], rows))
+
+    def code(self, recipe: "Recipe", script: Script) -> str:
+        """An expression that makes the estimator, for the report."""
+        return script.call(type(self.estimator(recipe)), **recipe.settings)
+
+    @property
+    def listed_as(self) -> str:
+        """The name in `--models` that brings it in."""
+        return self.kind
+
+    def takes_weights(self) -> bool:
+        return True
+
+    def has_exact_leave_one_out(self, recipe: "Recipe") -> bool:
+        """Whether the engine gets every left-out row's prediction without refitting."""
+        return False
+
+    def has_coefficients(self, recipe: "Recipe") -> bool:
+        """Whether a fit is one coefficient for each encoded column, which the report can draw."""
+        return False
 
 
 @dataclass(frozen=True)
 class Recipe:
     """Its pipeline has three steps: encode the table, take a view of those columns, fit the estimator."""
 
-    family: Family
+    family: Learner
     method: str  # Which of the family's estimators.
     settings: dict[str, Any]
     objective: Objective
@@ -57,8 +132,15 @@ class Recipe:
         """From what its estimator gives to what the user gets."""
         return self.correction.apply(self.in_target_units(outputs, scale))
 
-    def view_step(self) -> ViewStep:
-        return ViewStep(self.view, self.n_classes, self.seed)
+    def fit_view(self, X: np.ndarray, y: np.ndarray, weights: Weights) -> View:
+        return View.fit(self.view, X, y, self.n_classes, self.seed, weights)
 
     def estimator(self) -> Any:
         return self.family.estimator(self)
+
+
+def scale_for(y: np.ndarray, recipes: Sequence[Recipe]) -> TargetScale:
+    """The user's own estimator gets the target as it is."""
+    if any(recipe.family.is_supplied for recipe in recipes):
+        return TargetScale()
+    return TargetScale.suiting(y, may_shift=not any(recipe.objective.has_true_zero for recipe in recipes))

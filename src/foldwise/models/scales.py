@@ -1,14 +1,10 @@
 """Between a numeric target's own units and the numbers that a model is fitted to and gives back."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from foldwise.models.recipe import Recipe
 
 # Trees keep targets as float32 and ignore tiny gains, which is harmless only within these sizes.
 EVERYDAY_SPREAD = (1e-3, 1e9)
@@ -26,8 +22,8 @@ class TargetScale:
     factor: float = 1.0
 
     @classmethod
-    def suiting(cls, y: np.ndarray, recipes: Sequence["Recipe"]) -> Self:
-        if y.dtype.kind != "f" or any(recipe.family.is_supplied for recipe in recipes):
+    def suiting(cls, y: np.ndarray, may_shift: bool) -> Self:
+        if y.dtype.kind != "f":
             return cls()
         mean, spread = float(y.mean()), float(y.std())
         is_everyday = (
@@ -35,7 +31,7 @@ class TargetScale:
         )
         if is_everyday or not spread:
             return cls()
-        return cls(0.0 if any(recipe.objective.has_true_zero for recipe in recipes) else mean, spread)
+        return cls(mean if may_shift else 0.0, spread)
 
     def apply(self, y: np.ndarray) -> np.ndarray:
         return y if self == TargetScale() else (y - self.shift) / self.factor

@@ -1,15 +1,13 @@
 """Fits the search into a time limit by trying less. Every choice sees the same grids, so it stays nested."""
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
 
 from foldwise.messages import Message, say
 from foldwise.models.families.grid import Grid
-from foldwise.search.cache import PredictionCache
+from foldwise.search.cache import OutOfTime, PredictionCache
 from foldwise.search.context import Context
-from foldwise.search.fitting import OutOfTime
 from foldwise.search.racing import Shortlists, race
 from foldwise.search.resampling.nested_folds import Fit, NestedFolds
 
@@ -62,7 +60,7 @@ def race_within(
         notes.append(say("select.budget-left-out", models=[grid.label for grid in left_out]))
     if cut := [grid.label for grid, count in limits.items() if count < len(grid.points)]:
         notes.append(say("select.budget-cut", models=cut))
-    if time.monotonic() > deadline:
+    if cache.context.clock() > deadline:
         notes.append(say("select.budget-too-small"))
     return shortlists, left_out, notes
 
@@ -97,7 +95,7 @@ def _affordable_points(
             for fit in fits
         )
         refit = REFIT_FACTOR * pace.seconds(grid, len(cache.data), count)
-        if time.monotonic() + searching / workers + refit <= deadline:
+        if cache.context.clock() + searching / workers + refit <= deadline:
             return count, refit
     return 0, 0.0
 
@@ -107,11 +105,11 @@ def _pilot(cache: PredictionCache, grid: Grid, deadline: float) -> _Pace | None:
     count, rows = _fewest_points(grid), np.random.default_rng(0).permutation(len(cache.data))
     most = max(len(rows) // PILOT_GROWTH, min(FIRST_PILOT_ROWS, len(rows)))
     size, timings = min(FIRST_PILOT_ROWS, most), [(0, 0.0)]
-    while size <= most and (left := deadline - time.monotonic()) > 0:
-        fit, started = Fit(rows[:size]), time.monotonic()
+    while size <= most and (left := deadline - cache.context.clock()) > 0:
+        fit, started = Fit(rows[:size]), cache.context.clock()
         fit.predicting(rows[: size // 2])
-        PredictionCache(cache.data, [grid], Context()).compute({(fit, grid): count})
-        timings.append((size, time.monotonic() - started))
+        PredictionCache(cache.data, [grid], Context(clock=cache.context.clock)).compute({(fit, grid): count})
+        timings.append((size, cache.context.clock() - started))
         if timings[-1][1] >= PILOT_SHARE * left:
             break
         size *= PILOT_GROWTH

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.messages import Message, say
-from foldwise.metrics.formulas import mean, weights_of
+from foldwise.metrics.formulas import weights_of
 from foldwise.models.families.grid import Grid
-from foldwise.models.families.growing import stopping_count
 from foldwise.models.model import FittedPipeline
 from foldwise.models.scales import NO_CORRECTION, Correction
 from foldwise.search.context import Context
@@ -20,8 +19,13 @@ from foldwise.search.dataset import Dataset
 from foldwise.search.fitting import Fitter, Wanted, Watched
 from foldwise.search.resampling.leave_one_out import is_exact
 from foldwise.search.resampling.nested_folds import Fit, Fold, Validation, rows_of
+from foldwise.search.tasks import Followed, Watch
 
 WORTH_KEEPING = 0.02  # Seconds of work; less is quicker to redo than to write down.
+
+
+class OutOfTime(Exception):
+    pass
 
 
 class Candidate(NamedTuple):
@@ -36,7 +40,7 @@ Blend = tuple[tuple[float, Candidate], ...]
 class PredictionCache:
     def __init__(self, data: Dataset, grids: Sequence[Grid], context: Context) -> None:
         self.data, self.grids, self.context = data, grids, context
-        self.fitter = Fitter(data, grids, context.jobs)
+        self.fitter = Fitter(data, grids, context)
         self.errors: dict[Candidate, Message] = {}
         self._outputs: dict[tuple[Fit, Grid], np.ndarray] = {}  # On the scale of the fit.
         self._correctors: dict[tuple[Fold, ...], tuple[Corrector, dict[Candidate, Correction]]] = {}
@@ -94,8 +98,10 @@ class PredictionCache:
         return np.sum(weighted, axis=0)
 
     def fitted(self, fit: Fit, candidate: Candidate) -> FittedPipeline | None:
-        """A growing family's model on a fit that `is_kept`; None if there is no such model."""
+        """A model on a fit that `is_kept`; None unless it comes free with the grid's predictions."""
         key, count = (fit, candidate.grid), candidate.point + 1
+        if not candidate.grid.stops_early:
+            return None
         if len(self._fits.get(key, ())) < count and not self._has_one_class(fit):
             self._fit({key: count}, {}, None)  # Its outputs came from a checkpoint.
         fits = self._fits.get(key, ())
@@ -115,7 +121,7 @@ class PredictionCache:
     def grow_until_stopped(
         self, folds: Sequence[Fold], limits: Mapping[Grid, int], deadline: float | None = None
     ) -> dict[tuple[Fold, Grid], int]:
-        """After how many points each growing grid stops on each of these folds, by that fold's rows alone."""
+        """After how many points each grid stops on each of these folds, by that fold's rows alone."""
         watched: dict[Fit, list[slice]] = defaultdict(list)
         for fold in folds:
             watched[fold.fit].append(fold.stretch)
@@ -129,14 +135,12 @@ class PredictionCache:
         stops = {}
         for fold in folds:
             for grid in limits:
-                outputs = self._outputs[fold.fit, grid][:, fold.stretch]
+                along = self._outputs[fold.fit, grid][:, fold.stretch]
                 truth = grid.recipe.fitted_target(self.data.y[fold.rows], self.fitter.scale)
-                weights = weights_of(self.data.fit_weights, fold.rows)
-                truth = grid.recipe.objective.tamed(truth, weights)
-                losses = np.array(
-                    [mean(grid.recipe.objective.losses(one, truth), weights) for one in outputs]
-                )
-                stops[fold, grid] = stopping_count(losses, grid) or len(losses)
+                watch = Watch(grid.recipe.objective, truth, weights_of(self.data.fit_weights, fold.rows))
+                for outputs in along:
+                    watch.add(outputs)
+                stops[fold, grid] = watch.stopping_count(grid) or len(along)
         return stops
 
     def _missing(self, wanted: Wanted) -> Wanted:
@@ -151,20 +155,26 @@ class PredictionCache:
         return refits * grid.seconds(len(fit.train), count)
 
     def _fit(self, wanted: Wanted, watched: Watched, deadline: float | None) -> None:
-        with closing(self.fitter.run(wanted, watched, deadline)) as results:
-            for result in results:
-                fit, grid = result.fit, result.grid
-                work = result.share * self._work(fit, grid, result.count)
-                if result.outputs is not None:
-                    if len(result.outputs) > len(self._outputs.get((fit, grid), ())):
-                        self._outputs[fit, grid] = result.outputs
-                    self._fits[fit, grid] = result.fits
-                    for point, error in result.errors.items():
-                        self.errors.setdefault(Candidate(grid, point), error)
+        with closing(self.fitter.run(wanted, watched)) as arrivals:
+            for fit, grid, share, followed in arrivals:
+                count = wanted[fit, grid]
+                if followed is not None:
+                    self._keep(fit, grid, followed)
                     # A failure is redone, to learn its error.
-                    if result.seconds >= WORTH_KEEPING and not result.errors:
-                        self._checkpoint(fit, grid, wanted[fit, grid], watched, result.outputs)
+                    if followed.seconds >= WORTH_KEEPING and not followed.errors:
+                        self._checkpoint(fit, grid, count, watched, followed.outputs)
+                    count = len(followed.outputs)
+                work = share * self._work(fit, grid, count)
                 self.context.advance(say("select.trying", model=grid.label), work)
+                if deadline is not None and self.context.clock() > deadline:
+                    raise OutOfTime
+
+    def _keep(self, fit: Fit, grid: Grid, followed: Followed) -> None:
+        if len(followed.outputs) > len(self._outputs.get((fit, grid), ())):
+            self._outputs[fit, grid] = followed.outputs
+        self._fits[fit, grid] = followed.fits
+        for point, error in followed.errors.items():
+            self.errors.setdefault(Candidate(grid, point), error)
 
     def _has_one_class(self, fit: Fit) -> bool:
         return bool(self.data.target.classes) and np.ptp(self.data.y[fit.train]) == 0

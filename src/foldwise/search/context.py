@@ -32,12 +32,16 @@ class Context:
     jobs: int = 1
     progress: Progress | None = None
     announce: Callable[[Message], None] = lambda message: None  # For what cannot wait until the end.
-    started: float = field(default_factory=lambda: time.monotonic())
+    clock: Callable[[], float] = time.monotonic
     checkpoints: Checkpoints | None = None
+    started: float = field(init=False)
     # The total work is only learned along the way.
     _work_done: float = 0.0
     _work_left: float = 0.0
     _share: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.started = self.clock()
 
     def report(self, doing: Message, share: float) -> None:
         self._share = max(self._share, share)

@@ -10,9 +10,10 @@ from typing import Any, Literal
 from foldwise.messages import InputError, nearest
 from foldwise.metrics.goal import Goal
 from foldwise.metrics.kinds.decisions import Amounts
-from foldwise.models.families.family import EFFORTS, Effort, Family
+from foldwise.models.families.family import Family
 from foldwise.models.families.registry import FAMILIES
 from foldwise.models.families.supplied import Supplied
+from foldwise.models.recipe import EFFORTS, Effort
 
 PREFERENCES = ("best", "simplest")
 DEFAULT_FOLDS = 5

@@ -14,7 +14,6 @@ import numpy as np
 from foldwise.engine import still_in_race
 from foldwise.messages import InputError
 from foldwise.models.families.grid import Grid
-from foldwise.models.families.growing import GrowingFamily
 from foldwise.search.cache import PredictionCache, Wanted
 from foldwise.search.resampling.nested_folds import NestedFolds, Validation
 from foldwise.search.scorer import Scorer, lowest
@@ -64,7 +63,7 @@ def race(
     wanted = _wanted(shortlists)
     for outer in folds.outer:  # Growing a little further now spares its own choice a fit from the start.
         for grid, count in shortlists[outer.inner].items():
-            if isinstance(grid.family, GrowingFamily) and (key := (outer.scored.fit, grid)) in wanted:
+            if grid.stops_early and (key := (outer.scored.fit, grid)) in wanted:
                 wanted[key] = max(wanted[key], count)
     cache.expect(wanted)
     cache.compute(wanted, deadline)
@@ -76,7 +75,7 @@ def _race_on_first_folds(
 ) -> dict[Validation, _Progress]:
     starting = {grid: min(grid.start, limit) for grid, limit in entering.items()}
     cache.expect(_wanted(dict.fromkeys(before, starting)), times=3)
-    growing = {grid: limit for grid, limit in entering.items() if isinstance(grid.family, GrowingFamily)}
+    growing = {grid: limit for grid, limit in entering.items() if grid.stops_early}
     stops = cache.grow_until_stopped(
         [fold for validation in before for fold in validation.first_folds], growing, deadline
     )
@@ -152,7 +151,7 @@ def _revised(
         if not grid.family.is_supplied:  # Each of the user's candidates gets every fold.
             outputs = cache.outputs(grid, count, Validation(validation.rows, validation.first_folds))
             losses = scorer.smooth_losses(outputs)
-            has_more_points = count < entering.get(grid, 0) and not isinstance(grid.family, GrowingFamily)
+            has_more_points = count < entering.get(grid, 0) and not grid.stops_early
             if (best := lowest(losses.mean(axis=1))) is not None:
                 standings[grid] = _Standing(losses, best, outputs[best], has_more_points)
     if not standings:  # Not even the constant guess has a loss, so the user's own is at fault.

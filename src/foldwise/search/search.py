@@ -6,10 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from foldwise.engine import linear_solution
 from foldwise.messages import InputError, Message, say
 from foldwise.models.families.grid import Grid
-from foldwise.models.families.growing import GrowingFamily
 from foldwise.models.model import FittedPipeline, Model
 from foldwise.models.recipe import Recipe
 from foldwise.search.budget import race_within
@@ -80,7 +78,7 @@ class Search:
     def _fit_chosen(self, rows: np.ndarray | slice, fitted: dict[int, FittedPipeline]) -> Model:
         chosen, training = self.final_choice.chosen, self.cache.data.for_training(rows)
         blend = [(weight, self._corrected(candidate)) for weight, candidate in chosen.blend]
-        return Model.fit(blend, training, chosen.decision, linear_solution, self.cache.fitter.scale, fitted)
+        return Model.fit(blend, training, chosen.decision, self.cache.fitter.scale, fitted)
 
     def _corrected(self, candidate: Candidate) -> Recipe:
         correction = self.cache.correction(candidate, self.folds.final)
@@ -89,7 +87,7 @@ class Search:
     def _growing_members(self) -> dict[int, Candidate]:
         """By their places in the chosen blend."""
         members = enumerate(candidate for _, candidate in self.final_choice.chosen.blend)
-        return {place: one for place, one in members if isinstance(one.grid.family, GrowingFamily)}
+        return {place: one for place, one in members if one.grid.stops_early}
 
     def _has_folds_to_average(self) -> bool:
         data, kept = self.cache.data, self.folds.kept

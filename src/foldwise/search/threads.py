@@ -3,40 +3,19 @@
 import numbers
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import joblib
-from joblib.parallel import ThreadingBackend
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
+from foldwise.engine import SingleThreadedTasks
 from foldwise.messages import InputError
 from foldwise.models.families.registry import FAMILIES
 
 SECONDS_TO_CONNECT = 10
-
-
-class _SingleThreadedTasks(ThreadingBackend):
-    """OpenMP's limit belongs to the thread that set it, so each worker thread sets its own."""
-
-    def __init__(self) -> None:
-        super().__init__(nesting_level=0)
-        self._openmp = ThreadpoolController().select(user_api="openmp")
-
-    def submit(self, func: Callable[[], Any], callback: Any = None) -> Any:
-        def limited() -> Any:
-            with self._openmp.limit(limits=1):
-                return func()
-
-        return super().submit(limited, callback)
-
-
-def side_by_side(jobs: int, *tasks: Callable[[], Any]) -> list[Any]:
-    """The tasks' results. They run on this machine, also when the search ran on a cluster."""
-    parallel = joblib.Parallel(min(jobs, len(tasks)), backend=_SingleThreadedTasks())
-    return parallel(joblib.delayed(task)() for task in tasks)
 
 
 class _ProcessSettings:
@@ -79,7 +58,7 @@ def workers(jobs: int | None, scheduler: str | None) -> Iterator[int]:
             family.obstacle()
         stack.enter_context(ThreadpoolController().select(user_api="openmp").limit(limits=1))
         if scheduler is None:
-            stack.enter_context(joblib.parallel_config(backend=_SingleThreadedTasks()))
+            stack.enter_context(joblib.parallel_config(backend=SingleThreadedTasks()))
             yield joblib.cpu_count() if jobs in (None, -1) else min(int(jobs), 4 * joblib.cpu_count())
         else:
             client = stack.enter_context(_connect(scheduler))

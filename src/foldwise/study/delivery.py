@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldwise.engine import side_by_side
 from foldwise.messages import Message, say
 from foldwise.models.families.supplied import SuppliedFailed
 from foldwise.models.model import Model
 from foldwise.models.storing import supplied_estimators
 from foldwise.search.scorer import Scorer
 from foldwise.search.search import Search
-from foldwise.search.threads import side_by_side
 from foldwise.study.explain.coefficients import coefficient_path
 from foldwise.study.explain.curves import Traced, learning_curve
 from foldwise.study.explain.importances import importances

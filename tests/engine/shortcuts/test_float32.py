@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from foldwise import model_selection as fast
-from foldwise.models.compat import logistic
+from foldwise.engine.compat import logistic
 from tests.model_selection.same import FOLDS, reasons_of, regression, same_search, shortcuts_of
 
 X, y = regression()

@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
 
 from foldwise.engine import predict_folds
-from foldwise.models.compat import logistic, logistic_setting
+from foldwise.engine.compat import logistic, logistic_setting
 from tests.model_selection.same import classification, reasons_of, same_search, shortcuts_of
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
-from foldwise.engine import Data, Fitted, Plain, Readings, private, rows_of
+from foldwise.engine import Data, Fitted, Plain, Readings, compat, private, rows_of
 from foldwise.model_selection.scoring.answers import Answers
 from foldwise.model_selection.scoring.by_formula import by_formula, left_out_by_formula
 from foldwise.model_selection.scoring.influences import Influences
 from foldwise.model_selection.scoring.scorer import Scorer
-from foldwise.models import compat
 
 PARTS = ("test", "train")
 PREDICTIONS = "predictions"

@@ -8,8 +8,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
-from foldwise.engine import Fitted
-from foldwise.models import compat
+from foldwise.engine import Fitted, compat
 
 # The metrics that `foldwise.metrics` also knows, by its name for each.
 METRIC_NAMES = {

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from foldwise.metrics.formulas import Weights
 from foldwise.models.encoders.categories import Levels, LevelScores, repeated_levels
@@ -33,9 +32,6 @@ class Encoding:
     coded: tuple[str, ...] | None = None
     scores_codes: bool = False  # Whether those categories get their scores too.
     log_offset: float | None = None  # The objective's: scores are learned on the scale of the fit.
-
-    def __sklearn_clone__(self) -> Self:
-        return self
 
 
 DEFAULT_ENCODING = Encoding()
@@ -114,32 +110,6 @@ def _side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
     if not filled:  # No column varies in these rows; a model still needs one to be fitted on.
         return np.zeros((len(blocks[0]), 1))
     return filled[0] if len(filled) == 1 else np.hstack(filled)
-
-
-class EncodeStep(TransformerMixin, BaseEstimator):
-    """`Encoder` as a pipeline step."""
-
-    never_writes_input = True  # So the engine need not copy it.
-
-    def __init__(self, schema: "Shared", n_classes: int, encoding: Encoding) -> None:
-        self.schema = schema
-        self.n_classes = n_classes
-        self.encoding = encoding
-
-    def fit_transform(
-        self, X: pd.DataFrame, y: np.ndarray, groups: np.ndarray, weights: Weights = None
-    ) -> np.ndarray:
-        self.encoder_, matrix = Encoder.fit(
-            X, self.schema.value, y, self.n_classes, groups, self.encoding, weights
-        )
-        return matrix
-
-    def fit(self, X: pd.DataFrame, y: np.ndarray, groups: np.ndarray, weights: Weights = None) -> Self:
-        self.fit_transform(X, y, groups, weights)
-        return self
-
-    def transform(self, X: pd.DataFrame) -> np.ndarray:
-        return self.encoder_.transform(X)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from foldwise.messages import say
 from foldwise.metrics.formulas import Weights
-from foldwise.models.families.family import Family, Predictor, Solver
+from foldwise.models.families.family import Family
 from foldwise.models.families.grid import FitTime, Grid, Problem
 from foldwise.models.objective import EVERY_LOSS
-from foldwise.models.recipe import Recipe
+from foldwise.models.recipe import Predictor, Recipe
 from foldwise.models.script import Script
 
 
@@ -31,7 +31,7 @@ class Baseline(Family):
             return DummyRegressor(strategy="quantile", quantile=recipe.objective.level)
         return DummyRegressor(strategy="mean")
 
-    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights, solve: Solver) -> Predictor:
+    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Predictor:
         return Constant(recipe.objective.best_constant(y, weights))
 
     def code(self, recipe: Recipe, script: Script) -> str:

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import softmax
 
-from foldwise.models.families.family import Predictor
 from foldwise.models.objective import exponential
+from foldwise.models.recipe import Predictor
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from foldwise.messages import say
 from foldwise.metrics.formulas import Weights
-from foldwise.models.families.family import Family, Predictor, Solver
+from foldwise.models.families.family import Family
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
-from foldwise.models.recipe import Recipe
+from foldwise.models.recipe import Predictor, Recipe
 from foldwise.models.script import Script
 
 SIZES, THOROUGH_SIZES = (10, 20, 40), (15, 40, 120)
@@ -50,7 +50,7 @@ class Forest(Family):
         forest = ExtraTreesClassifier if recipe.n_classes else ExtraTreesRegressor
         return forest(**recipe.settings, random_state=recipe.seed)
 
-    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights, solve: Solver) -> Predictor:
+    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Predictor:
         forest = self.estimator(recipe).fit(X, y, sample_weight=weights)
         return Trees(tuple(Tree.of(tree.tree_) for tree in forest.estimators_))
 

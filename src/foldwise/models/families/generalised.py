@@ -13,12 +13,11 @@ from sklearn.linear_model import PoissonRegressor, QuantileRegressor
 from foldwise.messages import Message, say
 from foldwise.metrics.formulas import Weights
 from foldwise.models.families.coefficients import Coefficients, powers_of_ten
-from foldwise.models.families.family import Predictor
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
 from foldwise.models.families.growing import GrowingFamily, Growth
 from foldwise.models.newton import PenalisedFit, PoissonFit, QuantileFit
 from foldwise.models.objective import Objective
-from foldwise.models.recipe import Recipe
+from foldwise.models.recipe import Predictor, Recipe
 from foldwise.models.script import Script
 
 MOST_NEWTON_COLUMNS = 300  # A step costs the rows times the square of this.

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from foldwise.messages import Message, say
-from foldwise.models.families.family import Effort, Family
 from foldwise.models.objective import Objective
-from foldwise.models.recipe import Recipe
+from foldwise.models.recipe import Effort, Learner, Recipe
 from foldwise.models.views.view import ViewSettings
 
 # In rows. Past a medium table boosting nearly always leads, and most other families cost more than it does.
@@ -91,7 +92,7 @@ class Problem:
         return view.keep or self.columns
 
     def recipe(
-        self, family: Family, method: str, view: ViewSettings | None = None, **settings: Any
+        self, family: Learner, method: str, view: ViewSettings | None = None, **settings: Any
     ) -> Recipe:
         objective = self.objective if self.objective.loss in family.losses else self.objective.for_the_mean()
         return Recipe(family, method, settings, objective, view or ViewSettings(), self.seed)
@@ -121,18 +122,22 @@ class Grid:
     fewest_points: int | None = None
     # What the points up to each one cost, in any unit; by default, each costs the same.
     sizes: tuple[float, ...] | None = None
-    # A growing family stops once a step gains less than this share of the loss.
-    least_gain: float = 0.0
+    # If given, one fit passes through the points, until a step gains less than this share of the loss.
+    least_gain: float | None = None
     may_be_dropped: bool = False  # From the final ranking, if it loses its races.
 
     @property
-    def family(self) -> Family:
+    def family(self) -> Learner:
         return self.recipe.family
 
     @property
     def setting(self) -> str | None:
         """The one setting that the points go along, if there is such an order."""
         return None if self.setting_label is None else next(iter(self.points[0]))
+
+    @property
+    def stops_early(self) -> bool:
+        return self.least_gain is not None
 
     @property
     def start(self) -> int:
@@ -159,6 +164,15 @@ class Grid:
         """Roughly, for one fit of the first `count` points."""
         growth = self.sizes[count - 1] / self.sizes[self.start - 1] if self.sizes else count / self.start
         return (self.fit_time.fixed + self.fit_time.per_row * rows) * growth
+
+    def stopping_count(self, losses: np.ndarray) -> int | None:
+        """After how many points a fit with these validation losses stops; None if it should go on."""
+        assert self.least_gain is not None
+        best_so_far = np.minimum.accumulate(losses)
+        for point in range(max(self.start - 1, 1), len(losses)):
+            if not best_so_far[point] < (1 - self.least_gain) * best_so_far[point - 1]:
+                return point + 1
+        return None
 
     def params(self, point: int) -> dict[str, Any]:
         """The candidate's settings, as JSON values."""

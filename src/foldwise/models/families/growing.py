@@ -1,14 +1,16 @@
 """Families that learn step by step: one fit passes through every point of a grid, and can stop early."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from foldwise.engine import FoldRows
 from foldwise.metrics.formulas import Weights
-from foldwise.models.families.family import Family, Predictor, Solver
-from foldwise.models.families.grid import Grid
-from foldwise.models.recipe import Recipe
+from foldwise.models.families.family import Family
+from foldwise.models.recipe import Predictor, Reached, Recipe
 
 # The last step must gain this share of the loss, or the fit stops.
 LEAST_GAIN = {"quick": 1e-2, "normal": 3e-3, "thorough": 1e-3}
@@ -42,7 +44,16 @@ class GrowingFamily(Family):
     ) -> Growth:
         """`y` may lack some of the recipe's classes."""
 
-    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights, solve: Solver) -> Predictor:
+    def along(self, recipes: Sequence[Recipe], rows: FoldRows) -> Iterator[Reached]:
+        # Folds that draw other random numbers gain more from being averaged.
+        recipe = replace(recipes[0], seed=(recipes[0].seed + rows.salt) % 2**31)
+        tamed = recipe.objective.tamed(rows.y, rows.weights)
+        growth = self.start(recipe, rows.X, tamed, rows.weights, rows.X_test)
+        for point in recipes:
+            growth.grow_to(point.settings[self.size_setting])
+            yield Reached(growth.test_outputs(), growth.predictors)
+
+    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Predictor:
         growth = self.start(recipe, X, recipe.objective.tamed(y, weights), weights, None)
         growth.grow_to(recipe.settings[self.size_setting])
         return growth.predictors()[-1]
@@ -54,12 +65,3 @@ def growing_sizes(least: int, most: float) -> tuple[int, ...]:
     while sizes[-1] * SIZE_GROWTH <= most:
         sizes.append(int(float(f"{max(sizes[-1] * SIZE_GROWTH, sizes[-1] + least):.2g}")))
     return tuple(sizes)
-
-
-def stopping_count(losses: np.ndarray, grid: Grid) -> int | None:
-    """After how many points a fit with these validation losses stops; None if it should go on."""
-    best_so_far = np.minimum.accumulate(losses)
-    for point in range(max(grid.start - 1, 1), len(losses)):
-        if not best_so_far[point] < (1 - grid.least_gain) * best_so_far[point - 1]:
-            return point + 1
-    return None

@@ -11,18 +11,19 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
+from foldwise.engine import linear_solution
+from foldwise.engine.compat import logistic, logistic_setting
+from foldwise.engine.relative_lasso import RelativeLasso
 from foldwise.messages import Message, say
 from foldwise.metrics.formulas import Weights
-from foldwise.models.compat import logistic, logistic_setting
 from foldwise.models.discriminant import Discriminant
 from foldwise.models.encoders.categories import MOST_INDICATORS
 from foldwise.models.encoders.encoder import MANY_LEVELS, Encoding
 from foldwise.models.families.coefficients import Coefficients, powers_of_ten
-from foldwise.models.families.family import Effort, Family, Predictor, Solver
+from foldwise.models.families.family import Family
 from foldwise.models.families.generalised import MOST_NEWTON_COLUMNS, Generalised
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
-from foldwise.models.lasso import RelativeLasso
-from foldwise.models.recipe import Recipe
+from foldwise.models.recipe import Effort, Predictor, Recipe
 from foldwise.models.script import Script
 from foldwise.models.views.view import ViewSettings
 
@@ -72,8 +73,8 @@ class Linear(Family):
             return logistic(**recipe.settings, **LOGISTIC_SETTINGS)
         return (Discriminant if recipe.method == "discriminant" else Ridge)(**recipe.settings)
 
-    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights, solve: Solver) -> Predictor:
-        coefficients, intercepts = solve(self.estimator(recipe), X, y, weights)
+    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Predictor:
+        coefficients, intercepts = linear_solution(self.estimator(recipe), X, y, weights)
         slopes, intercepts = np.atleast_2d(coefficients).T, np.atleast_1d(intercepts).astype(float)
         if recipe.n_classes == 2 and slopes.shape[1] == 1:  # The first class's score is 0.
             slopes, intercepts = np.c_[np.zeros(len(slopes)), slopes], np.r_[0.0, intercepts]

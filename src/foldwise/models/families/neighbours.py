@@ -9,9 +9,9 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from foldwise.messages import say
 from foldwise.metrics.formulas import Weights
-from foldwise.models.families.family import Family, Predictor, Solver
+from foldwise.models.families.family import Family
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
-from foldwise.models.recipe import Recipe
+from foldwise.models.recipe import Predictor, Recipe
 
 COUNTS = (50, 35, 25, 18, 13, 9, 7, 5, 3, 2, 1)
 FEWER_COUNTS = COUNTS[::2]
@@ -33,7 +33,7 @@ class Neighbours(Family):
         estimator = KNeighborsClassifier if recipe.n_classes else KNeighborsRegressor
         return estimator(**recipe.settings, algorithm="brute")
 
-    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights, solve: Solver) -> Predictor:
+    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Predictor:
         return KnownRows(X, y, min(recipe.settings["n_neighbors"], len(y)), recipe.settings["weights"])
 
     def takes_weights(self) -> bool:

@@ -10,11 +10,10 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from foldwise.messages import say
 from foldwise.metrics.formulas import Weights
-from foldwise.models.families.family import Predictor
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
 from foldwise.models.families.growing import LEAST_GAIN, GrowingFamily, Growth, growing_sizes
 from foldwise.models.families.linear import on_standardised_target
-from foldwise.models.recipe import Recipe
+from foldwise.models.recipe import Predictor, Recipe
 from foldwise.models.script import Script
 
 LAYERS = [96, 48]

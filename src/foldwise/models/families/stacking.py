@@ -22,11 +22,10 @@ from foldwise.messages import Message
 from foldwise.metrics.formulas import Weights
 from foldwise.models.families.boosting import Boosting
 from foldwise.models.families.boosting.settings import random_cuts
-from foldwise.models.families.family import Predictor
 from foldwise.models.families.forest import Tree, Trees
 from foldwise.models.families.grid import FitTime, Grid, Problem
 from foldwise.models.families.growing import GrowingFamily, Growth
-from foldwise.models.recipe import Recipe
+from foldwise.models.recipe import Predictor, Recipe
 from foldwise.models.script import Script
 
 FOREST_SIZES = {"quick": 30, "normal": 40, "thorough": 100}

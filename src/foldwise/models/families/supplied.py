@@ -1,7 +1,7 @@
 """An estimator and a grid that the user supplied. A fit cannot become plain numbers, so skops stores it."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -13,11 +13,12 @@ from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
+from foldwise.engine import FoldRows, predict_fold
 from foldwise.messages import InputError, say
 from foldwise.metrics.formulas import Weights
-from foldwise.models.families.family import Family, Predictor, Solver
+from foldwise.models.families.family import Family
 from foldwise.models.families.grid import FitTime, Grid, Problem
-from foldwise.models.recipe import Recipe
+from foldwise.models.recipe import Predictor, Reached, Recipe
 from foldwise.models.script import Script
 from foldwise.models.simplicity import mixed_units, simplicity_key
 
@@ -81,7 +82,13 @@ class Supplied(Family):
             return Adapted(estimator)
         return estimator
 
-    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights, solve: Solver) -> Predictor:
+    def along(self, recipes: Sequence[Recipe], rows: FoldRows) -> Iterator[Reached]:
+        estimators = [self.estimator(recipe) for recipe in recipes]
+        if rows.weights is not None:  # A pipeline's `fit` takes them by another name.
+            estimators = [Adapted(one) if isinstance(one, Pipeline) else one for one in estimators]
+        return map(Reached, predict_fold(estimators, rows))
+
+    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Predictor:
         estimator = self._configured(recipe)
         with _running(estimator, "select.own-cannot-fit"):
             return FittedEstimator(recipe.n_classes, estimator=_fitted(estimator, X.copy(), y, weights))
@@ -159,11 +166,6 @@ def _fitted(estimator: Any, X: Any, y: np.ndarray, weights: Weights) -> Any:
     if weights is None:
         return estimator.fit(X, y)
     return estimator.fit(X, y, **{_weight_keyword(estimator) or "sample_weight": weights})
-
-
-def taking_weights(estimator: Any) -> Any:
-    """The estimator with a `fit` that takes `sample_weight` by that name."""
-    return Adapted(estimator) if isinstance(estimator, Pipeline) else estimator
 
 
 class Adapted(BaseEstimator):

@@ -26,7 +26,7 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
-from foldwise.models.compat import TARGET_ENCODER_TAKES_A_SPLITTER
+from foldwise.engine.compat import TARGET_ENCODER_TAKES_A_SPLITTER
 from foldwise.models.encoders.categories import MOST_INDICATORS, SMOOTHING, Levels, LevelScores
 from foldwise.models.encoders.codes import Codes
 from foldwise.models.encoders.cross_fitting import PARTS

@@ -5,7 +5,6 @@ from typing import Literal, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from foldwise.metrics.formulas import Weights, variance
 from foldwise.models.views.kernel import Bounded, Kernel
@@ -22,9 +21,6 @@ class ViewSettings:
     # Columns are divided by the training target's deviation to this power. At (2 − p)/p, a penalty α‖w‖ᵖ
     # acts as it would on a standardised target, so one grid suits targets of any size.
     target_power: float = 0.0
-
-    def __sklearn_clone__(self) -> Self:
-        return self
 
 
 @dataclass(frozen=True)
@@ -67,24 +63,6 @@ class View:
             X = self.expansion.transform(X)
         is_fresh = self.expansion is not None
         return X if self.divisor == 1.0 else np.divide(X, self.divisor, out=X if is_fresh else None)
-
-
-class ViewStep(TransformerMixin, BaseEstimator):
-    """`View` as a pipeline step."""
-
-    never_writes_input = True  # So the engine need not copy it.
-
-    def __init__(self, settings: ViewSettings, n_classes: int, seed: int) -> None:
-        self.settings = settings
-        self.n_classes = n_classes
-        self.seed = seed
-
-    def fit(self, X: np.ndarray, y: np.ndarray, weights: Weights = None) -> Self:
-        self.view_ = View.fit(self.settings, X, y, self.n_classes, self.seed, weights)
-        return self
-
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        return self.view_.transform(X)
 
 
 def relevance(X: np.ndarray, y: np.ndarray, n_classes: int, weights: Weights = None) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.messages import InputError, Message, say
-from foldwise.models.families.family import Effort
+from foldwise.models.recipe import Effort
 from foldwise.search.dataset import Dataset
 from foldwise.search.options import DEFAULT_FOLDS, Scheme
 from foldwise.search.resampling.nested_folds import (

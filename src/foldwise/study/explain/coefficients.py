@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from foldwise.engine import linear_solution
 from foldwise.models.families.coefficients import Coefficients
 from foldwise.models.model import Model
 from foldwise.models.objective import Decision
@@ -30,7 +29,7 @@ def coefficient_path(search: Search) -> CoefficientPath | None:
         return None
     rows = np.sort(np.random.default_rng(search.seed).permutation(len(data))[:MOST_ROWS])
     recipes = [(1.0, grid.at(point)) for point in range(count)]
-    path = Model.fit(recipes, data.for_training(rows), Decision(), linear_solution)
+    path = Model.fit(recipes, data.for_training(rows), Decision())
     names = np.array(
         [f"{name}: {part}" if part else name for name, part in path.encoders[0].origins()], dtype=object
     )

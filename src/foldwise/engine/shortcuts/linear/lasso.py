@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.linear_model import ElasticNet, Lasso
 
 from foldwise.engine.kernels.lasso import has_one_prediction, lasso_path
+from foldwise.engine.relative_lasso import RelativeLasso
 from foldwise.engine.shortcuts import base
 from foldwise.engine.shortcuts.base import Fitted, Fold, Load
 from foldwise.engine.shortcuts.linear.squares import SquaredErrorShortcut, Squares
 from foldwise.engine.steps import Step
 from foldwise.messages import Message, say
-from foldwise.models.lasso import RelativeLasso
 
 TALL, FEWEST_CELLS_FOR_GRAM = 10, 100_000
 

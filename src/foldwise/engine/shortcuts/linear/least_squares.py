@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression
 
 from foldwise.engine.kernels.left_out import least_squares_left_out
 from foldwise.engine.kernels.ridge import ridge_path
+from foldwise.engine.least_squares import LeastSquares, varies
 from foldwise.engine.shortcuts import base
 from foldwise.engine.shortcuts.base import Declined, Fitted, Fold, Whole
 from foldwise.engine.shortcuts.linear.fitted import LeftOutScores
@@ -16,7 +17,6 @@ from foldwise.engine.shortcuts.linear.ridge import allowed_error, ill_conditione
 from foldwise.engine.shortcuts.linear.squares import ROWS_TO_JUDGE_ROUNDING, SquaredErrorShortcut, Squares
 from foldwise.engine.steps import Step
 from foldwise.messages import say
-from foldwise.models.least_squares import LeastSquares, varies
 
 # How far the smallest singular value must stay from the estimator's cut.
 CUT_MARGIN = 2.0

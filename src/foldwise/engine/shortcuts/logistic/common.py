@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from foldwise.engine.compat import logistic_alpha
 from foldwise.engine.kernels.logistic.loss import LogLoss, with_constant
 from foldwise.engine.shortcuts import base
 from foldwise.engine.shortcuts.base import Declined, Fitted, Fold, Load, Shortcut
@@ -15,7 +16,6 @@ from foldwise.engine.shortcuts.inputs import class_codes, float_type, numbers, r
 from foldwise.engine.shortcuts.responses import from_scores
 from foldwise.engine.steps import Step
 from foldwise.messages import Message, say
-from foldwise.models.compat import logistic_alpha
 
 # The distance left to the optimum, in the root mean square of the scores weighted by their curvature.
 LOOSEST_TOLERANCE, LOOSEST_STRICT_TOLERANCE, TIGHTEST_TOLERANCE = 1e-5, 1e-7, 1e-10

@@ -15,13 +15,13 @@ import numpy as np
 from sklearn import ensemble, tree
 from sklearn.base import is_classifier
 
+from foldwise.engine.compat import count_rows
 from foldwise.engine.kernels.pruning import GrownTree, Limits
 from foldwise.engine.shortcuts import base
 from foldwise.engine.shortcuts.base import Declined, Fitted, Fold, Shortcut
 from foldwise.engine.shortcuts.trees.growing import ForestGrower, Grower, LoneTreeGrower
 from foldwise.engine.steps import Step
 from foldwise.messages import Message, say
-from foldwise.models.compat import count_rows
 
 
 def _is_least_split(value: Any) -> bool:

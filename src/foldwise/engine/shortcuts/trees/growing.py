@@ -9,9 +9,9 @@ from sklearn import config_context
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
 
+from foldwise.engine import compat
 from foldwise.engine.shortcuts.base import Fold
 from foldwise.engine.steps import Step
-from foldwise.models import compat
 
 LARGEST_SEED = np.iinfo(np.int32).max
 

@@ -11,13 +11,13 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_sample_weight
 
+from foldwise.engine.compat import count_rows
 from foldwise.engine.shortcuts import base
 from foldwise.engine.shortcuts.base import Declined, Fitted, Fold, Shortcut
 from foldwise.engine.shortcuts.inputs import class_codes, numeric_target, row_weights
 from foldwise.engine.shortcuts.responses import from_scores
 from foldwise.engine.shortcuts.trees.bins import shared_bins
 from foldwise.engine.steps import Step
-from foldwise.models.compat import count_rows
 
 # These act only once the rows are binned. `min_child_samples` does not: it drops columns that cannot split.
 AFTER_BINNING = (

@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import is_classifier
 
+from foldwise.engine.compat import count_rows
 from foldwise.engine.shortcuts import base
 from foldwise.engine.shortcuts.base import Declined, Fitted, Fold, Shortcut
 from foldwise.engine.shortcuts.inputs import class_codes
 from foldwise.engine.shortcuts.trees.bins import shared_bins
 from foldwise.engine.steps import Step
-from foldwise.models.compat import count_rows
 
 DEFAULT_ROUNDS = 100
 BEFORE_BINNING = ("enable_categorical", "feature_types", "max_bin", "missing", "n_jobs")

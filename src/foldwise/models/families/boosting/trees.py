@@ -13,9 +13,8 @@ from scipy.special import expit, softmax
 
 from foldwise.messages import InputError, say
 from foldwise.metrics.formulas import Weights
-from foldwise.models.families.family import Predictor
 from foldwise.models.families.growing import Growth
-from foldwise.models.recipe import Recipe
+from foldwise.models.recipe import Predictor, Recipe
 
 # Predicting by parts has a cost of its own, which is worth paying only for many rows of few columns.
 MANY_ROWS, MOST_COLUMNS, ROUNDS_AT_ONCE = 5000, 100, 32

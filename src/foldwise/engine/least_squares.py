@@ -7,8 +7,8 @@ from scipy import linalg
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from foldwise.engine.compat import check_weights
 from foldwise.messages import InputError
-from foldwise.models.compat import check_weights
 
 EPSILON = float(np.finfo(np.float64).eps)
 # Splits a float64 into two halves whose products are exact (Dekker).
