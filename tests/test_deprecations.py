@@ -14,7 +14,7 @@ from foldwise.table.formats import files
 def read_with_a_warning(tmp_path, monkeypatch, category, stacklevel):
     def detect(*_, **__):
         warnings.warn("going away", category, stacklevel=stacklevel)
-        return {"encoding": "ascii"}
+        return {"encoding": "ascii", "confidence": 1.0}
 
     monkeypatch.setattr(files.chardet, "detect", detect)
     (path := tmp_path / "table.csv").write_text("a,b\n1,2\n")

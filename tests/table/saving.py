@@ -89,7 +89,7 @@ WAYS = {
     "clean": (text(), None),
     "utf-8 with a mark": (text().encode("utf-8-sig"), None),
     "utf-16 with tabs": (text(delimiter="\t").encode("utf-16"), "tabs"),
-    "windows-1252": (text().encode("cp1252"), "encoding"),
+    "windows-1252": (text().encode("cp1252"), "guessed-encoding"),
     "windows line ends": (text(lineterminator="\r\n"), None),
     "old mac line ends": (text(lineterminator="\r"), None),
     "doubled line ends": (text(lineterminator="\r\r\n"), None),

@@ -18,6 +18,7 @@ HEADERS = {
     "N,,,S,\nam,,pm,am,\nlo,hi,lo,lo,hi": ["N am lo", "N am hi", "N pm lo", "S am lo", "S am hi"],
     "size,,,,crop\na,b,c,d,": ["a", "b", "c", "d", "crop"],
     "Harvest\na,a,b,c,d": ["a", "a.1", "b", "c", "d"],
+    "a,a,b,c,d\nC,F,mm,kg,t": ["a", "a.1", "b", "c", "d"],
     "By,Ann\n,a,b,c,d": ["Unnamed: 0", "a", "b", "c", "d"],
 }
 
@@ -112,3 +113,79 @@ def test_a_row_that_sums_the_others_is_doubted_under_any_label(tmp_path, layout,
     table = read(saved(tmp_path, "shop,a,b\n" + layout.format(body=body, total="Итого,21,210\n")))
     assert f"(row {row})" in notes(table)["subtotals"]
     assert not doubts(read(saved(tmp_path, "shop,a,b\n" + layout.format(body=body, total="Z,21,9\n"))).notes)
+
+
+@pytest.mark.parametrize("names", ["id,Q1,Q2,Q2,overall", "id,Q1,Q1,Q1,overall", "id,Q1,Q2,Q3,overall"])
+@pytest.mark.parametrize(
+    "described",
+    [
+        "Number,How quick?,Rate us,Rate us,How happy?\n{a},{b},{c},{d},{e}",
+        "Number,How quick?,Rate the app,Rate the site,How happy?",
+        "Number,1. How quick?,2. Rate the app,3. Rate the site,4. How happy?\n{a},{b},{c},{d},{e}",
+    ],
+)
+def test_a_surveys_first_row_names_its_columns(tmp_path, names, described):
+    table = read(path := saved(tmp_path, f"{names}\n{described}\n{BODY * 3}"))
+    expected = pd.read_csv(path, skiprows=range(1, described.count("\n") + 2))
+    if names.count("Q1") < 3:
+        assert list(table.frame) == list(expected)
+    assert values(table, "overall") == expected["overall"].tolist()
+    pd.testing.assert_frame_equal(conform(path, table.schema).frame, table.frame)
+
+
+def test_questions_over_answers_in_words_are_no_row(tmp_path):
+    body = "Agree,Yes,No,Ann\nDisagree,No,No,Bo\nAgree,No,Yes,Cy\n" * 5
+    table = read(saved(tmp_path, f"Q1,Q2,Q2,by\nWas it quick?,Come again?,Pay more?,Who\n{body}"))
+    assert (list(table.frame), len(table.frame)) == (["Q1", "Q2", "Q2.1", "by"], 15)
+
+
+def above_remarks(first_cells):
+    return "key,x,z\n" + "".join(f"{cell},{n}.5,{n * n}\n" for n, cell in enumerate(first_cells))
+
+
+TOWNS = ["Bern", "New York", "Oslo", "Lima", "Pune", "Graz", "Cork", "Nice"]
+
+
+@pytest.mark.parametrize("first_cells", [range(1992, 2000), TOWNS], ids=["years", "towns"])
+@pytest.mark.parametrize(
+    "remarks",
+    [
+        "… not available,,\nPrices were rebased in 2001.,,\n1) Boundaries changed,,",
+        "Quelle: Destatis\nStand Mai",
+        "Источник: Росстат",
+        "以上数据均为初步统计结果",
+        "※速報値",
+        "¹ révisé",
+        "1 Provisional",
+        "(a) Estimated",
+        "p = provisional",
+        "Figures are rounded to whole numbers",
+        "Prices were rebased in 2001, and again later.",
+        "Fuente:,INE,\n*,estimado,",
+        ",Provisional,",
+    ],
+)
+def test_remarks_are_known_by_their_shape(tmp_path, first_cells, remarks):
+    clean = read(saved(tmp_path, above_remarks(first_cells)))
+    path = saved(tmp_path, above_remarks(first_cells) + remarks + "\n")
+    pd.testing.assert_frame_equal(read(path).frame, clean.frame)
+    pd.testing.assert_frame_equal(conform(path, clean.schema).frame, clean.frame)
+
+
+@pytest.mark.parametrize(
+    ("first_cells", "last"),
+    [
+        (TOWNS, "Rio de Janeiro,,"),
+        (TOWNS, "St. Gallen,,"),
+        (TOWNS, "Acme Inc.,,"),
+        (TOWNS, "Oslo,closed,closed"),
+        (TOWNS, "Santa Cruz de la Sierra,3,"),
+        (TOWNS, "Santa Cruz de la Sierra,NA,NA"),
+        (range(8), "<5,,"),
+        (range(8), "9,,"),
+        ([f"Part {n}: the return" for n in range(8)], "Part 9: the end,,"),
+    ],
+)
+def test_a_last_row_that_is_like_the_others_stays(tmp_path, first_cells, last):
+    table = read(saved(tmp_path, above_remarks(first_cells) + last + "\n* estimated\n"))
+    assert len(table.frame) == 9

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foldwise import InputError
-from foldwise.table import conform, read
+from foldwise.table import conform, doubts, read
 from foldwise.table.formats import delimited, files
 from tests.table.saving import NAMES, TOTALS, TYPED, WAYS, cells, notes, saved, text, values
 
@@ -36,6 +36,32 @@ def test_chinese_in_each_encoding(tmp_path, encoding, is_named):
     path = saved(tmp_path, "城市,面积(㎡)\n北京,52\n上海,86\n".encode(encoding))
     table = read(path, encoding=encoding.removesuffix("-sig") if is_named else None)
     assert table.frame.to_dict("list") == {"城市": ["北京", "上海"], "面积(㎡)": [52, 86]}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("gbk", ["男", "女"]),
+        ("cp1251", ["Москва", "Казань"]),
+        ("koi8-r", ["да", "нет"]),
+        ("big5", ["台北市", "高雄市"]),
+        ("euc-kr", ["서울", "부산"]),
+        ("iso8859-2", ["Łódź", "Gdańsk"]),
+        ("cp1252", ["café", "thé"]),
+    ],
+)
+def test_an_unsure_encoding_is_a_doubt_that_shows_the_labels(tmp_path, encoding, labels):
+    path = saved(tmp_path, text(list(enumerate(labels * 150)), ["n", "x"]).encode(encoding))
+    table = read(path)
+    (doubt,) = doubts(table.notes)
+    assert all(words in doubt.text("en") for words in ("--encoding", *values(table)[:2]))
+    told = read(path, encoding=encoding)
+    assert (values(told)[:2], doubts(told.notes)) == (labels, [])
+
+
+@pytest.mark.parametrize(("encoding", "cell"), [("utf-8", "é"), ("utf-16", "男"), ("cp1252", "£5")])
+def test_unicode_and_amounts_raise_no_doubt_of_the_encoding(tmp_path, encoding, cell):
+    assert not doubts(read(saved(tmp_path, f"n,x\n1,{cell}\n2,{cell}\n".encode(encoding))).notes)
 
 
 def test_an_accent_far_down_the_file(tmp_path):

@@ -23,6 +23,8 @@ DOUBTS = frozenset(
         "table.subtotals",
         "table.guessed-thousands",
         "table.guessed-decimal",
+        "table.guessed-suffix",
+        "table.guessed-encoding",
         "table.guessed-date-order",
         "table.other-date-order",
         "table.currencies",

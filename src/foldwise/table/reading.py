@@ -28,7 +28,7 @@ from foldwise.table.values.levels import (
     truth_words,
 )
 from foldwise.table.values.overrules import Kinds, Missing, given_kinds, given_missing, without_codes
-from foldwise.table.values.quantities import usual_letters
+from foldwise.table.values.suffixes import usual_letters
 
 REVISION = 2
 
@@ -89,6 +89,7 @@ def _untyped(name: str, kind: Kind | None, codes: tuple[str, ...]) -> ColumnType
         kind or "number",
         notation="quantity",
         magnitudes=usual_letters(name),
+        cr="",
         zone="",
         kind_is_given=kind is not None,
         given_missing=codes,

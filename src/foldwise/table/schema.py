@@ -15,6 +15,9 @@ Kind = Literal["number", "category", "date", "text"]
 # How numbers are written: alone or before their unit; with bounds, ranges and magnitudes too; or as
 # durations, in which 3:45 is hours and minutes, or minutes and seconds.
 Notation = Literal["bare", "quantity", "h:mm", "m:ss"]
+# What CR beside a number means: ten million; a credit, where DR is negative; a refund, which is negative
+# where bare numbers are charges; or nothing.
+Cr = Literal["crore", "credit", "refund", ""]
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class ColumnType:
     blank_share: float = 0.0
     kind_is_given: bool = False  # By the user, with `kinds` or by asking for its classes.
     given_missing: tuple[str, ...] = ()  # By the user, with `missing`.
+    cr: Cr = "crore"
 
 
 @dataclass(frozen=True)

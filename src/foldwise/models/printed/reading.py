@@ -32,6 +32,7 @@ RENAMING_NOTES = (
 )
 NOT_REPEATED = (
     "table.magnitudes",
+    "table.sides",
     "table.ranges",
     "table.durations",
     "table.seconds",
@@ -86,7 +87,8 @@ class Reading:
             if sheet := self.flags.get("sheet") or self._note("table.sheet").get("sheet"):
                 settings["sheet_name"] = sheet
             return call("pd.read_excel", repr(self.source), engine="calamine", **settings)
-        if encoding := self.flags.get("encoding") or self._note("table.encoding").get("encoding"):
+        detected = self._note("table.encoding") or self._note("table.guessed-encoding")
+        if encoding := self.flags.get("encoding") or detected.get("encoding"):
             settings["encoding"] = encoding
         if separator := (self._note("table.separator") or self._note("table.tabs")).get("separator"):
             settings["sep"] = separator

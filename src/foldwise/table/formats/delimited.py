@@ -30,7 +30,7 @@ from foldwise.table.layout.body import Grid
 from foldwise.table.layout.clues import Row, is_word
 from foldwise.table.layout.header import TOP_ROWS
 from foldwise.table.layout.names import numbered
-from foldwise.table.notes import Notes, shorten
+from foldwise.table.notes import MOST_EXAMPLES, Notes, shorten
 
 STRETCH_CHARACTERS = 4_000_000
 STRETCH_CHARACTERS_A_COLUMN = 2_000  # Each stretch costs something for each column.
@@ -38,6 +38,7 @@ TOP_CHARACTERS = 1_000_000
 FEWEST_TOP_LINES, MOST_TOP_LINES = 8, 100_000
 # A file is refused from its first stretch if, at that rate, it would pass the limit this many times.
 SURE_EXCESS = 2
+LABELS_LOOKED_AT = 1000
 
 _SEPARATOR_NOTES = {"\t": "table.tabs", SPACES: "table.spaces"}
 
@@ -45,7 +46,7 @@ _SEPARATOR_NOTES = {"\t": "table.tabs", SPACES: "table.spaces"}
 class Delimited(Sheet):
     def __init__(self, path: Path, size: int, options: ReadOptions, notes: Notes) -> None:
         self.path, self._size = path, size
-        self.encoding = options.encoding or detect_encoding(path)
+        self.encoding, self._is_sure = (options.encoding, True) if options.encoding else detect_encoding(path)
         with open_text(path, self.encoding) as file:
             lines = _top_lines(file)
         if not DECLARATION.sub("", "".join(lines), 1).strip():
@@ -60,7 +61,9 @@ class Delimited(Sheet):
         super().__init__(self._top_rows(lines), options, notes)
         self._fit_header()
         self._characters_read = 0
-        self._is_ascii = "".join(lines).isascii()
+        self._is_ascii = True
+        self._doubtful_labels: list[str] = []
+        self._see_letters("".join(lines))
         if self.separator not in (",", ONE_COLUMN):
             notes.add(say(_SEPARATOR_NOTES.get(self.separator, "table.separator"), separator=self.separator))
 
@@ -100,13 +103,29 @@ class Delimited(Sheet):
             while text := file.read(size):
                 text += _line(file)
                 self._characters_read += len(text)
-                self._is_ascii &= text.isascii()
+                self._see_letters(text)
                 text = self._wrapping.taken_off(text)
                 grid = self._regular(text, row)
                 grid, row = (grid, row + len(grid.rows)) if grid else self._irregular(text, file, row)
                 yield grid
-        if not self._is_ascii and not codecs.lookup(self.encoding).name.startswith("utf-8"):
+        if self._doubtful_labels:
+            self.notes.add(
+                say("table.guessed-encoding", encoding=self.encoding, examples=self._doubtful_labels)
+            )
+        elif not self._is_ascii and not codecs.lookup(self.encoding).name.startswith("utf-8"):
             self.notes.add(say("table.encoding", encoding=self.encoding))
+
+    def _see_letters(self, text: str) -> None:
+        """Keeps the first labels that a wrong encoding would have garbled. An amount such as £5 is none."""
+        if text.isascii():
+            return
+        self._is_ascii = False
+        if not (self._is_sure or self._doubtful_labels):
+            lines = (line for line in text.split("\n") if not line.isascii())
+            cells = (cell.strip(' "') for line in lines for cell in line.split(self.separator))
+            labels = (cell for cell in cells if not cell.isascii() and is_word(cell))
+            different = dict.fromkeys(map(shorten, islice(labels, LABELS_LOOKED_AT)))
+            self._doubtful_labels = list(different)[:MOST_EXAMPLES]
 
     def _regular(self, text: str, first_row: int) -> Grid | None:
         """The lines by Arrow's parser, if each is one whole row of the right width."""

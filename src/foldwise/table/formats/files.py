@@ -20,6 +20,9 @@ from foldwise.table import limits
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
 DETECTED_BYTES = 8_000_000
+# Of some 490 wrong guesses on tables in ten languages, none had a confidence over 0.14. Right ones on GBK
+# had a median of 0.24, and those on UTF-8 have 0.99.
+LEAST_SURE_CONFIDENCE = 0.2
 MEGABYTE = 1_000_000
 ZIP = b"PK\x03\x04"
 
@@ -101,13 +104,14 @@ def _only_member(stored: IO[bytes], path: Path) -> IO[bytes]:
     return archive.open(names[0])
 
 
-def detect_encoding(path: Path) -> str:
+def detect_encoding(path: Path) -> tuple[str, bool]:
+    """The likeliest encoding, and whether it is sure."""
     with open_bytes(path) as file:
         raw = file.read(DETECTED_BYTES + 1)  # One byte more tells chardet that the text goes on.
-    encoding = chardet.detect(raw, include_encodings=ENCODINGS, max_bytes=DETECTED_BYTES)["encoding"]
-    if encoding is None:
+    found = chardet.detect(raw, include_encodings=ENCODINGS, max_bytes=DETECTED_BYTES)
+    if (encoding := found["encoding"]) is None:
         raise InputError("table.not-text", path=str(path))
-    return "utf-8" if encoding == "ascii" else encoding
+    return "utf-8" if encoding == "ascii" else encoding, found["confidence"] >= LEAST_SURE_CONFIDENCE
 
 
 @contextmanager
@@ -129,5 +133,5 @@ def read_text(path: str | os.PathLike[str], *, most_bytes: int, encoding: str | 
     path = Path(os.path.expanduser(path))
     if content_size(path) > most_bytes:
         raise InputError("table.big-file", path=str(path), limit=most_bytes // MEGABYTE)
-    with open_text(path, encoding or detect_encoding(path)) as file:
+    with open_text(path, encoding or detect_encoding(path)[0]) as file:
         return file.read()

@@ -10,7 +10,7 @@ import numpy as np
 from foldwise.table import limits
 from foldwise.table.cells import Block, Cells, Texts
 from foldwise.table.layout.body import Grid, Labels, data_rows
-from foldwise.table.layout.clues import Row
+from foldwise.table.layout.clues import MOST_UNITS_ROWS, Row
 from foldwise.table.layout.header import find_heading
 from foldwise.table.layout.names import numbered
 from foldwise.table.notes import Notes
@@ -20,7 +20,6 @@ from foldwise.table.values.readings import shown_convention
 
 ROWS_CONSULTED = 30
 COLUMNS_CONSULTED = 200
-MOST_UNITS_ROWS = 3  # Survey tools and data loggers describe their columns in several.
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,14 @@ import pyarrow.compute as pc
 from foldwise.messages import say
 from foldwise.table.cells import LARGEST_EXACT_WHOLE, Distinct, Texts, mask_of, text_array, trimmed
 from foldwise.table.layout.clues import Row, is_value, is_word
+from foldwise.table.layout.remarks import ends_in_remark, may_be_remark
 from foldwise.table.notes import Notes, shorten
 from foldwise.table.values.numbers import parse_number, plain_numbers
 from foldwise.table.values.readings import UNREADABLE, Readings
-from foldwise.table.values.spelling import MISSING, fold, half_width
+from foldwise.table.values.spelling import MISSING, fold
 
 MOST_ROWS_BELOW = 20
+ROWS_ABOVE_REMARKS = 200  # That they are compared with.
 FEWEST_ROWS_SUMMED = 2
 FEWEST_ROWS_SUMMED_UNLABELLED = 5
 ROUNDING = 1e-3
@@ -28,10 +30,6 @@ _TOTAL = re.compile(r"(?:(?:grand|sub)?totals?|totale|gesamt|summe|[合总小共
 _SUBTOTAL = r"^.{0,30}(?:total|gesamt|summe\b|[合总小]计|汇总)"
 # These are also everyday labels, so the row's numbers must bear them out.
 _SUMMARY = re.compile(r"(?:sum|all|mean|average|avg|平均值?|均值|全部):?")
-_FOOTNOTE = re.compile(
-    r"(?:sources?|notes?|注|备注|说明|(?:数据|资料)?来源|制表人?) ?:|[*#©] |```|\(\d+ rows?[ \w]*\)",
-    re.IGNORECASE,
-)
 
 Labels = Mapping[int, Collection[str]]  # For new rows: the labels seen in training, by column.
 
@@ -134,7 +132,7 @@ def _without_end(grid: Grid, labels: Labels | None, notes: Notes) -> Grid:
         index, above = filled[count - 1], filled[: count - 1]
         row = grid.row(index)
         text = shorten(" ".join(filter(None, row)))
-        is_footnote = _is_footnote(grid, row, filled[:count])
+        is_footnote = _is_remark(grid, row, filled[:count])
         if not (is_footnote or _is_totals(grid, row, above)) or _begins_with_label(row, labels or {}):
             break
         code = "table.footnote" if is_footnote else "table.totals-row"
@@ -176,23 +174,13 @@ def _begins_with_label(row: Row, labels: Labels) -> bool:
     return is_word(text) and fold(text) in map(fold, labels.get(position, ()))
 
 
-def _is_lone_words(row: Row) -> bool:
-    return len(row) > 1 and row.count("") == len(row) - 1 and is_word(max(row))
-
-
-def _is_footnote(grid: Grid, row: Row, filled: np.ndarray) -> bool:
-    """Words alone in a row, unlike the table's first, which begin like a footnote or stand apart."""
-    if not _is_lone_words(row) or _is_lone_words(grid.row(filled[0])):
+def _is_remark(grid: Grid, row: Row, filled: np.ndarray) -> bool:
+    """`row` is the last of the `filled`."""
+    if not may_be_remark(row):
         return False
-    if _FOOTNOTE.match(half_width(max(row))):
-        return True
-    steps = np.diff(grid.rows[filled])
-    for back in range(1, min(len(filled), MOST_ROWS_BELOW)):
-        if steps[-back] > steps[0]:
-            return True
-        if not _is_lone_words(grid.row(filled[-back - 1])):
-            break
-    return False
+    last = filled[-MOST_ROWS_BELOW - ROWS_ABOVE_REMARKS :]
+    columns = ([(text or "").strip() for text in column.take(last).to_pylist()] for column in grid.columns)
+    return ends_in_remark(list(zip(*columns, strict=True)), grid.rows[last].tolist())
 
 
 def _is_totals(grid: Grid, row: Row, above: np.ndarray) -> bool:

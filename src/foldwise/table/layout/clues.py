@@ -1,5 +1,6 @@
 """What a cell or a row looks like, from its text alone."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import zip_longest
@@ -11,7 +12,10 @@ from foldwise.table.values.spelling import MISSING
 
 COLUMNS_LOOKED_AT = 60
 ROWS_COMPARED = 12
+MOST_UNITS_ROWS = 3  # Survey tools and data loggers describe their columns in several.
 YEARS = range(1800, 2200)
+
+_BEGINS_WITH_AMOUNT = re.compile(r"(?!\d+[a-z]?[.)] \D)\d")  # As a numbered question does not.
 
 Row = Sequence[str]
 
@@ -45,11 +49,22 @@ def recurs(row: Row, below: Sequence[Row], columns: Sequence[int]) -> int:
 
 def is_units_row(rows: Sequence[Row], index: int) -> bool:
     row = rows[index][:COLUMNS_LOOKED_AT] if index < len(rows) else []
-    if not any(row) or any(is_value(text) or text[:1].isdigit() for text in row):
+    if not any(row) or any(is_value(text) or _BEGINS_WITH_AMOUNT.match(text) for text in row):
         return False
     below = rows[index + 1 :]
     words = [column for column, text in enumerate(row) if is_word(text)]
     if not words and all(set(text) <= set("-–—") for text in row):  # No column has a unit.
         words = [column for column, text in enumerate(row) if text]
     units = set(words).intersection(value_columns(below))
-    return (len(units) >= 2 or 0 < len(units) == len(words)) and not recurs(row, below, words)
+    questions = [
+        column for column in words if column not in units and _is_question(row[column], below, column)
+    ]
+    is_unlike_data = len(units) + len(questions) >= 2 or 0 < len(units) == len(words)
+    return is_unlike_data and not recurs(row, below, words)
+
+
+def _is_question(text: str, below: Sequence[Row], column: int) -> bool:
+    """Whether the text stands over a few answers that keep coming, and is longer than any of them."""
+    cells = [row[column] for row in below[MOST_UNITS_ROWS - 1 :] if column < len(row) and row[column]]
+    answers = set(cells)
+    return 0 < 3 * len(answers) <= len(cells) and len(text) > max(map(len, answers))

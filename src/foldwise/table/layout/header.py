@@ -17,7 +17,7 @@ from foldwise.table.layout.clues import (
     value_columns,
 )
 from foldwise.table.layout.names import loose
-from foldwise.table.layout.tiers import with_expected_tiers, with_needed_tiers
+from foldwise.table.layout.tiers import described, with_expected_tiers, with_needed_tiers
 from foldwise.table.notes import Notes, shorten
 from foldwise.table.values.numbers import parse_number
 from foldwise.table.values.spelling import MISSING
@@ -105,7 +105,7 @@ def _header_row(rows: Sequence[Row]) -> int:
     for index in range(first + 1, min(len(rows) - 1, MOST_ROWS_ABOVE)):
         if not _names_values(rows, index):
             continue
-        is_wider = all(_named(rows[index]) > _named(row) for row in rows[first:index])
+        is_wider = all(_is_wider(rows[index], row) for row in rows[first:index])
         after_gap = not any(rows[index - 1]) and any(rows[index + 1])
         after_remark = (
             index == best + 1 and _is_remark(rows[best]) and _named(rows[index]) >= _named(rows[best])
@@ -122,6 +122,15 @@ def _header_row(rows: Sequence[Row]) -> int:
 def _is_remark(row: Row) -> bool:
     """Such as `# made by hand, in May` or `Sales, 2024`, which a comma has cut to the table's width."""
     return row[0].startswith("# ") or (is_word(row[0]) and len(row) == 2 and is_value(row[1]))
+
+
+def _is_wider(row: Row, above: Row) -> bool:
+    """A repeated name does not make the row above narrower, unless it holds only the names of groups."""
+    are_questions = len("".join(row)) > 2 * len("".join(above))
+    own_names = described(above, row)
+    if _filled(above) >= _filled(row) and (2 * own_names >= _filled(above) or (own_names and are_questions)):
+        return False
+    return _named(row) > _named(above)
 
 
 def _named(row: Row) -> int:

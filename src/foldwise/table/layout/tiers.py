@@ -25,6 +25,13 @@ def with_needed_tiers(rows: Sequence[Row], index: int) -> Header:
     best = Header(list(rows[index]), index, index)
     if _distinct(best.names[1:]) == len(best.names) - 1 and best.names[0] not in best.names[1:]:
         return best  # An unnamed first column is only an index.
+    under = rows[index + 1] if index + 1 < len(rows) else []
+    if (
+        all(best.names)
+        and 2 * described(best.names, under) >= len(best.names)
+        and is_units_row(rows, index + 1)
+    ):
+        return best  # A survey's questions stand under their names, and are no part of them.
     for first, last in _spans(rows, index):
         if not all(_names_parts(rows, below) for below in range(index + 1, last + 1)):
             continue
@@ -37,6 +44,13 @@ def with_needed_tiers(rows: Sequence[Row], index: int) -> Header:
         if _distinct(names) > _distinct(best.names):
             best = Header(names, first, last)
     return best
+
+
+def described(names: Row, below: Row) -> int:
+    """How many columns have a name of their own, and other words below it."""
+    counts = Counter(names)
+    pairs = zip(names, below, strict=False)
+    return sum(bool(name) and counts[name] == 1 and text not in ("", name) for name, text in pairs)
 
 
 def with_expected_tiers(rows: Sequence[Row], index: int, expected: Collection[str]) -> Header:

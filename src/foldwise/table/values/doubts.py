@@ -15,7 +15,8 @@ from foldwise.table.values.durations import parse_duration
 from foldwise.table.values.notations import has_values
 from foldwise.table.values.quantities import any_quantity
 from foldwise.table.values.readings import UNREADABLE, Form, Readings
-from foldwise.table.values.spelling import MOST_LEVELS
+from foldwise.table.values.spelling import MOST_LEVELS, half_width
+from foldwise.table.values.suffixes import meanings
 
 FEWEST_REPEATS = 3
 MOST_CODES = 3  # Surveys have 97, 98 and 99.
@@ -180,6 +181,17 @@ def doubt_spellings(name: str, cells: Texts, values: np.ndarray, notes: Notes) -
             spellings.setdefault(value, set()).add(text.strip())
     if rivals := next((texts for texts in spellings.values() if len(texts) > 1), None):
         notes.column("table.maybe-numbered-labels", name, sorted(rivals))
+
+
+def doubt_suffix(name: str, readings: Readings, values: np.ndarray, notes: Notes) -> None:
+    """Shows a cell whose suffix has two meanings, and the number that it was read as."""
+    distinct = readings.distinct
+    if readings.having(Form.UNIT | Form.MAGNITUDE | Form.SIDE).any():
+        guessed = meanings(name, distinct).guessed
+        is_example = readings.readable & [half_width(text) == guessed for text in distinct.texts]
+        if is_example.any():
+            value = values[distinct.spread(is_example, False)][0]
+            notes.column("table.guessed-suffix", name, [f"{guessed} → {cell_text(float(value))}"])
 
 
 def doubt_stray_words(name: str, readings: Readings, notes: Notes) -> None:

@@ -124,6 +124,7 @@ class Inference:
         if not column.kind_is_given and self._are_codes(name, as_text(distinct.cells), values):
             return distinct
         note_number_spellings(name, readings, comma, self.notes)
+        doubts.doubt_suffix(name, readings, values, self.notes)
         if not column.kind_is_given:
             doubts.doubt_stray_words(name, readings, self.notes)
         self.respelled.add(name)

@@ -11,9 +11,10 @@ from foldwise.table.schema import ColumnType
 from foldwise.table.values.dates import parse_date, parse_known_date, parse_rarer_date, parse_told_date
 from foldwise.table.values.durations import clock_notation, parse_duration
 from foldwise.table.values.numbers import parse_number, parse_truth, with_unit
-from foldwise.table.values.quantities import any_quantity, as_quantities, parse_quantity
+from foldwise.table.values.quantities import any_quantity, parse_quantity
 from foldwise.table.values.readings import UNREADABLE, Form, Parser, Reading, Readings
 from foldwise.table.values.spelling import MOST_LEVELS
+from foldwise.table.values.suffixes import as_quantities
 
 PROBED_SPELLINGS = 8
 FEWEST_READABLE_SAMPLED = 0.2
@@ -41,7 +42,7 @@ def _likely_notations(column: ColumnType, distinct: Distinct) -> Iterator[Column
     sample = distinct.filled_sample
     if not column.kind_is_given and not has_values(sample):
         return
-    candidates = [as_quantities(column, sample), replace(column, notation=clock_notation(sample))]
+    candidates = [as_quantities(column, distinct), replace(column, notation=clock_notation(sample))]
     if column.kind == "date":
         candidates = [column]
     elif not column.kind_is_given:
@@ -56,7 +57,12 @@ def _likely_notations(column: ColumnType, distinct: Distinct) -> Iterator[Column
 def has_values(sample: Sequence[str]) -> bool:
     """Whether any of a few of these is a number or a date of some kind. It spares labels a longer look."""
     few = sample[:: max(1, len(sample) // PROBED_SPELLINGS)]
-    parsers = (any_quantity, parse_date, parse_rarer_date, parse_duration)
+    parsers: tuple[Parser, ...] = (
+        partial(any_quantity, cr="credit"),
+        parse_date,
+        parse_rarer_date,
+        parse_duration,
+    )
     return any(parse(text) is not UNREADABLE for text in few for parse in parsers)
 
 
@@ -98,7 +104,7 @@ def _parser_for(column: ColumnType, is_settled: bool = False) -> Parser:
     if column.notation == "bare":
         parse = with_unit(parse_number, column.unit)
     elif column.notation == "quantity":
-        parse = partial(parse_quantity, unit=column.unit, letters=column.magnitudes)
+        parse = partial(parse_quantity, unit=column.unit, letters=column.magnitudes, cr=column.cr)
     else:
         parse = _either(
             partial(parse_duration, notation=column.notation), parse_number if is_settled else _zero

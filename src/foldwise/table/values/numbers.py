@@ -40,6 +40,7 @@ _FROM_POINT = str.maketrans("", "", ",'’ ")
 _FROM_COMMA = str.maketrans(",", ".", ".'’ ")
 _FORM_NOTES = {
     Form.MAGNITUDE: "table.magnitudes",
+    Form.SIDE: "table.sides",
     Form.BOUND: "table.bounds",
     Form.RANGE: "table.ranges",
     Form.DURATION: "table.durations",
@@ -53,6 +54,7 @@ NUMBER_NOTES = frozenset(_FORM_NOTES.values()) | {
         "thousands",
         "guessed-thousands",
         "guessed-decimal",
+        "guessed-suffix",
         "percent",
         "unit",
         "currency",

@@ -34,6 +34,7 @@ class Form(IntFlag):
     POINTS = auto()  # 03.04.2024
     SHORT_YEAR = auto()
     SERIAL = auto()
+    SIDE = auto()  # Of an account: 117.25 DR
 
 
 class Reading(NamedTuple):
