@@ -64,7 +64,7 @@ def _are_paired_codes(sample: Sequence[str]) -> bool:
 
 def meanings(name: str, distinct: Distinct) -> Meanings:
     # The sample alone could miss the one refund among a thousand payments.
-    by_suffix = {found[0]: text for text in distinct.texts if (found := _SUFFIX.search(text))}
+    by_suffix = {match[0]: text for text in distinct.texts if (match := _SUFFIX.search(text))}
     cells = [half_width(text) for text in dict.fromkeys([*distinct.filled_sample, *by_suffix.values()])]
     sided = [text for text in cells if Form.SIDE in any_quantity(text, cr="credit").forms]
     credits, debits = list(filter(_CR.search, sided)), list(filter(_SIDE_OF_ACCOUNT.search, sided))
