@@ -1,4 +1,9 @@
 import pickle
+import subprocess
+import sys
+import tracemalloc
+import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 
@@ -131,6 +136,53 @@ def test_a_forest_is_stored_as_it_is():
     unused = len(pickle.dumps(forest))
     assert_array_equal(from_plain(Forest, *to_plain(forest)).sums(X), forest.sums(X))
     assert len(pickle.dumps(forest)) == unused
+    assert unused < len(zlib.compress(booster("numbers").model_to_string().encode()))
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("name", ["three classes", "deep"])
+def test_threads_share_a_forest(name):
+    forest, parts = boosted(name), np.array_split(table()[0], 8)
+    with ThreadPoolExecutor(4) as threads:
+        assert_array_equal(np.vstack(list(threads.map(forest.sums, parts))), raw_scores(name, table()[0]))
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("name", ["numbers", "deep"])
+def test_more_rows_need_only_the_memory_of_their_sums(name):
+    forest, X = boosted(name).first(2), table()[0]
+    expected, extra = raw_scores(name, X, num_iteration=2), []
+    forest.sums(X)
+    for copies in (8, 40):
+        rows = np.tile(X, (copies, 1))
+        tracemalloc.start()
+        sums = forest.sums(rows)
+        extra.append(tracemalloc.get_traced_memory()[1] - sums.nbytes)
+        tracemalloc.stop()
+        assert_array_equal(sums, np.tile(expected, (copies, 1)))
+    assert extra[1] < 1.5 * extra[0]
+
+
+@pytest.mark.usefixtures("either_way")
+def test_a_column_may_have_both_sets_and_thresholds():
+    X, y = table()
+    plain = lightgbm.train({"verbose": -1, "num_threads": 1}, lightgbm.Dataset(X, y), 5)
+    joined = Forest.joined([boosted().first(1), from_lightgbm_text(plain.model_to_string())])
+    X = awkward_rows(joined, [np.nan, -0.5, 2.5])
+    expected = raw_scores("numbers", X, num_iteration=1)[:, 0] + plain.predict(X, num_threads=1)
+    assert_allclose(joined.sums(X)[:, 0], expected, atol=1e-13)
+    assert_allclose(joined.sums(X[:50])[:, 0], expected[:50], atol=1e-13)
+
+
+def test_a_small_job_imports_no_library_of_models_and_no_compiler():
+    program = (
+        "import sys, numpy; from foldwise.program.tree_formats import from_lightgbm_text;"
+        "forest = from_lightgbm_text(sys.stdin.read());"
+        "forest.sums(numpy.ones((1, 5))), forest.sums(numpy.ones((1000, 5)));"
+        "print(sorted({'numba', 'lightgbm', 'sklearn'} & set(sys.modules)))"
+    )
+    text = booster("numbers").model_to_string()
+    assert subprocess.check_output([sys.executable, "-c", program], input=text, text=True) == "[]\n"
 
 
 def changed(array, place, value):

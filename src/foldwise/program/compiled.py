@@ -1,5 +1,6 @@
 """Compiles a function with Numba, once the work that it would have saved repays the wait."""
 
+import math
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -12,12 +13,13 @@ LOADING, COMPILING = 0.4, 1.2
 class Kernel:
     """Decorates a function that Numba can compile and that calls no other kernel.
 
-    Its caller has a twin in NumPy with the same digits, and asks `repays` which of the two to run. Waiting
-    until the twin has cost what starting costs is never more than twice as slow as knowing the future.
+    Its caller has a twin in NumPy with the same digits, and asks `repays` which of the two to run. The kernel
+    starts once the twin would have cost as much as starting does, so at most that much time is ever lost.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
+        self._cache_files = f"{Path(function.__code__.co_filename).stem}.{function.__name__}-*.nbc"
         self._compiled: Any = None
         self._twin_seconds = 0.0
         self._price = LOADING
@@ -35,16 +37,27 @@ class Kernel:
         """Other threads run meanwhile. Arguments of other types or layouts are compiled anew."""
         with self._lock:
             self._import()
-        return self._compiled(*arguments)
+        try:
+            return self._compiled(*arguments)
+        except OSError:  # Its cache failed, as on a full disk, and so it has not run yet.
+            self._compiled = self._jitted(cache=False)
+            return self._compiled(*arguments)
 
     def _import(self) -> None:
         if self._compiled is not None:
             return
+        try:  # The cache is beside the source or, where that is read-only, in the user's cache folder.
+            self._compiled = self._jitted(cache=True)
+        except RuntimeError:  # Neither can be written.
+            self._compiled = self._jitted(cache=False)
+        if self._compiled is self._function:  # NUMBA_DISABLE_JIT is set.
+            self._price = math.inf
+            return
+        folder = self._compiled.stats.cache_path
+        if not (folder and any(Path(folder).glob(self._cache_files))):
+            self._price += COMPILING
+
+    def _jitted(self, cache: bool) -> Any:
         import numba
 
-        try:  # The cache is beside the source or, where that is read-only, in the user's cache folder.
-            self._compiled = numba.njit(self._function, nogil=True, cache=True)
-            is_cached = any(Path(self._compiled.stats.cache_path).glob(f"*.{self._function.__name__}-*.nbc"))
-        except RuntimeError:  # Neither can be written.
-            self._compiled, is_cached = numba.njit(self._function, nogil=True), False
-        self._price = LOADING if is_cached else LOADING + COMPILING
+        return numba.njit(self._function, nogil=True, cache=cache)

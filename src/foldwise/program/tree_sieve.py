@@ -18,16 +18,18 @@ if TYPE_CHECKING:
 MOST_LEAVES = 256
 # A *page* ranks one column by up to 254 values. The last byte is for a missing cell, or a code not listed.
 PAGE, ABSENT = 254, 255
-# These are the quickest in benchmarks/tree_step.py.
+# These were the quickest on the tuning tables of benchmarks/tree_step.py.
 ROWS_AT_ONCE, COMPILED_ROWS_AT_ONCE, CELLS_AT_ONCE, BYTES_AT_ONCE = 8192, 1024, 2**21, 2**18
-# What NumPy takes there for each row, in seconds.
+# What NumPy took there for each row, in seconds.
 FOR_A_TREE, FOR_A_MOVE = 2e-9, 2e-10
 
 
 class Sieve:
+    """For trees of up to MOST_LEAVES leaves, each of which is one number."""
+
     def __init__(self, forest: "Forest") -> None:
         self._n_outputs = forest.n_outputs
-        self._leaves = np.require(forest.leaves.T, float, "CAW")
+        self._leaves = np.require(forest.leaves[:, 0], float, "CAW")
         self._first_outputs = forest.first_outputs.astype(np.intp)
         split_starts = forest.split_starts()
         self._leaf_starts = split_starts[:-1] + np.arange(len(forest))
@@ -102,9 +104,8 @@ class Sieve:
         for start in range(0, n_trees, step):
             trees = np.arange(start, min(start + step, n_trees))
             for tree, reached in zip(trees.tolist(), self._reached(ranks, trees), strict=True):
-                first, places = self._first_outputs[tree], reached.astype(np.intp)
-                for output, leaves in enumerate(self._leaves[:, self._leaf_starts[tree] :], first):
-                    sums[output] += leaves.take(places, mode="clip")
+                leaves = self._leaves[self._leaf_starts[tree] :]
+                sums[self._first_outputs[tree]] += leaves.take(reached, mode="clip")
 
     def _reached(self, ranks: np.ndarray, trees: np.ndarray) -> np.ndarray:
         """(trees, rows): the leaves. The trees make their first moves together, then their second ones."""
@@ -181,8 +182,6 @@ def _add_compiled(
                 leaf = borne[row]
                 is_moved = (byte(ranks[page, row] - low) <= span) & (leaf == source)
                 borne[row] = target if is_moved else leaf
-        leaf_start = index(leaf_starts[tree])
-        for output in range(len(leaves)):
-            total = index(first_outputs[tree] + output)
-            for row in range(n_rows):
-                sums[total, row] += leaves[output, leaf_start + borne[row]]
+        leaf_start, output = index(leaf_starts[tree]), index(first_outputs[tree])
+        for row in range(n_rows):
+            sums[output, row] += leaves[leaf_start + borne[row]]

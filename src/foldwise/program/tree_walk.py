@@ -9,107 +9,81 @@ from foldwise.program.compiled import Kernel
 if TYPE_CHECKING:
     from foldwise.program.trees import Forest
 
-# These are the quickest in benchmarks/tree_step.py.
-ROWS_AT_ONCE, CELLS_AT_ONCE = 4096, 2**19
+# These were the quickest on the tuning tables of benchmarks/tree_step.py.
+ROWS_AT_ONCE, CELLS_AT_ONCE = 16384, 2**18
 WALKS_AT_ONCE, COMPILED_WALKS_AT_ONCE = 2**14, 512  # A walk is one row's in one tree.
 LEVELS_AT_ONCE = 4  # Between two looks at which walks have ended.
 FEW_SUMS = 128  # Up to here, a call for each tree costs more than its additions.
-# What NumPy takes there, in seconds.
-FOR_A_CALL, FOR_A_WALK = 1e-4, 8e-8
+# What NumPy took there, in seconds.
+FOR_A_CALL, FOR_A_WALK = 1e-4, 1e-7
+
+# A walk mostly waits for memory, so all that a step reads lies together. `test` is twice the cell's place in
+# the row, plus 1 if a missing cell goes left. The left child comes just after the `right` one.
+NODE = np.dtype([("threshold", float), ("test", np.uint32), ("right", np.uint32)], align=True)
 
 
 class Walk:
-    """Each split becomes one comparison, `cell <= threshold`, on a row that is written out for that.
+    """Each step is one comparison, `cell <= threshold`, on a row that is written out for that.
 
-    The row holds the columns as they are, then those whose missing cells go left, then a cell for each set.
+    The row holds infinity, the columns that have thresholds, and a cell for each set: 0 for a member, else 1.
+    The first nodes are the roots. A leaf tests the infinity and so goes right, to itself; its threshold is
+    free to hold its number.
     """
 
     def __init__(self, forest: "Forest") -> None:
         self._n_outputs, self._leaves = forest.n_outputs, np.require(forest.leaves, float, "CAW")
         self._first_outputs = forest.first_outputs.astype(np.intp)
-        self._roots, children = forest.links()
-        # Right, then left, so that a comparison is an index. A leaf is its own child.
-        leaves = len(children) + np.arange(len(self._leaves))
-        self._children = np.concatenate([children[:, ::-1].ravel(), np.repeat(leaves, 2)])
 
         columns, has_set = forest.columns.astype(np.intp), forest.set_sizes > 0
-        self._places = np.empty(len(columns), dtype=np.intp)
-        plain, filled = ~has_set & ~forest.missing_left, forest.missing_left
-        plain_columns, self._places[plain] = distinct(columns[plain])
-        filled_columns, places = distinct(columns[filled])
-        self._places[filled] = len(plain_columns) + places
-        self._columns, self._n_plain = np.concatenate([plain_columns, filled_columns]), len(plain_columns)
-        self._width = len(self._columns) + int(has_set.sum())
-        self._places[has_set] = np.arange(len(self._columns), self._width)
-        self._thresholds = np.where(has_set, 0.0, forest.thresholds).astype(float)
+        places = np.empty(len(columns), dtype=np.intp)
+        self._columns, places[~has_set] = distinct(columns[~has_set])
+        self._width = 1 + len(self._columns) + int(has_set.sum())
+        places[has_set] = np.arange(len(self._columns), self._width - 1)
+        places += 1
 
-        # Every set's codes in order of column and code, which is how complex numbers sort.
-        code_columns = np.repeat(columns, forest.set_sizes)
-        order = np.lexsort((forest.codes, forest.columns.repeat(forest.set_sizes)))
+        roots, children = forest.links()
+        order = np.concatenate([roots, children[:, ::-1].ravel()])
+        nodes = np.zeros(len(order), dtype=NODE)
+        splits, leaves = nodes[: len(columns)], nodes[len(columns) :]
+        nodes["right"][order] = np.arange(len(order))
+        splits["right"] = len(roots) + 2 * np.arange(len(splits))
+        splits["test"] = 2 * places + forest.missing_left
+        splits["threshold"] = np.where(has_set, 0.0, forest.thresholds)
+        leaves["threshold"] = np.arange(len(leaves))
+        self._nodes = nodes.take(order)
+
+        # Every set's codes in order of column and then code, which is how complex numbers sort.
+        code_columns = forest.columns.repeat(forest.set_sizes)
+        order = np.lexsort((forest.codes, code_columns))
         self._keys = (code_columns + 1j * forest.codes.astype(float))[order]
-        self._key_places = np.repeat(self._places, forest.set_sizes)[order]
-        self._set_columns = distinct(code_columns)[0]
+        self._key_places = places.repeat(forest.set_sizes)[order]
+        self._set_columns = distinct(columns[has_set])[0]
 
     def sums(self, X: np.ndarray) -> np.ndarray:
-        is_compiled = _add_compiled.repays(FOR_A_CALL + FOR_A_WALK * len(X) * len(self._roots))
+        is_compiled = _add_compiled.repays(FOR_A_CALL + FOR_A_WALK * len(X) * len(self._first_outputs))
+        add = _add_compiled if is_compiled else _add
         sums = np.zeros((len(X), self._n_outputs))
         step = max(1, min(ROWS_AT_ONCE, CELLS_AT_ONCE // max(self._width, self._n_outputs)))
         for start in range(0, len(X), step):
-            cells, part = self._written_out(X[start : start + step]), sums[start : start + step]
-            if is_compiled:
-                splits = self._places, self._thresholds, self._children
-                _add_compiled(cells, self._roots, *splits, self._leaves, self._first_outputs, part)
-            else:
-                self._add(cells, part)
+            cells = self._written_out(X[start : start + step])
+            add(cells, self._nodes, self._leaves, self._first_outputs, sums[start : start + step])
         return sums
 
     def _written_out(self, X: np.ndarray) -> np.ndarray:
-        cells = np.empty((len(X), self._width))
-        cells[:, : len(self._columns)] = X[:, self._columns]
-        filled = cells[:, self._n_plain : len(self._columns)]
-        np.fmax(filled, -np.inf, out=filled)
+        cells, first_set = np.empty((len(X), self._width)), 1 + len(self._columns)
+        cells[:, 0] = np.inf
+        cells[:, 1:first_set] = X.take(self._columns, axis=1)
         if len(self._keys):
-            cells[:, len(self._columns) :] = 1.0
+            cells[:, first_set:] = 1.0
             keys = np.empty((len(X), len(self._set_columns)), dtype=complex)
-            keys.real, keys.imag = self._set_columns, X[:, self._set_columns]
-            keys.imag = np.trunc(keys.imag)
-            starts, ends = (self._keys.searchsorted(keys.ravel(), side) for side in ("left", "right"))
+            keys.real, keys.imag = self._set_columns, np.trunc(X.take(self._set_columns, axis=1), dtype=float)
+            starts = self._keys.searchsorted(keys.ravel(), "left")
+            ends = self._keys.searchsorted(keys.ravel(), "right")
             counts = ends - starts
             found = np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts)
             rows = np.arange(0, cells.size, self._width).repeat(keys.shape[1]).repeat(counts)
             cells.ravel()[rows + self._key_places[found]] = 0.0
         return cells
-
-    def _add(self, cells: np.ndarray, sums: np.ndarray) -> None:
-        width, step = self._leaves.shape[1], max(1, WALKS_AT_ONCE // len(cells))
-        for start in range(0, len(self._roots), step):
-            reached = self._reached(cells, self._roots[start : start + step])
-            first_outputs = self._first_outputs[start : start + step]
-            if len(cells) * width <= FEW_SUMS:
-                places = np.arange(sums.size).reshape(sums.shape)[:, :width] + first_outputs[:, None, None]
-                np.add.at(sums.ravel(), places.ravel(), self._leaves.take(reached, axis=0).ravel())
-            else:
-                for leaves, first in zip(reached, first_outputs.tolist(), strict=True):
-                    sums[:, first : first + width] += self._leaves.take(leaves, axis=0)
-
-    def _reached(self, cells: np.ndarray, roots: np.ndarray) -> np.ndarray:
-        """(trees, rows): the leaves."""
-        n_splits, reached = len(self._places), roots.repeat(len(cells))
-        walks = (reached < n_splits).nonzero()[0]
-        nodes, rows = reached[walks], walks % len(cells) * self._width
-        while len(walks):
-            for _ in range(LEVELS_AT_ONCE):  # A leaf borrows the last split's test, which changes nothing.
-                places = self._places.take(nodes, mode="clip")
-                if len(cells) > 1:
-                    places += rows
-                goes_left = cells.take(places, mode="clip") <= self._thresholds.take(nodes, mode="clip")
-                nodes += nodes
-                nodes += goes_left
-                nodes = self._children.take(nodes, mode="clip")
-            reached[walks] = nodes
-            going_on = (nodes < n_splits).nonzero()[0]
-            walks, nodes, rows = walks[going_on], nodes[going_on], rows[going_on]
-        return reached.reshape(len(roots), len(cells)) - n_splits
 
 
 def distinct(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,45 +92,74 @@ def distinct(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[columns]
 
 
+def _add(
+    cells: np.ndarray, nodes: np.ndarray, leaves: np.ndarray, first_outputs: np.ndarray, sums: np.ndarray
+) -> None:
+    width, step = leaves.shape[1], max(1, WALKS_AT_ONCE // len(cells))
+    has_missing = bool(np.isnan(cells).any())
+    for start in range(0, len(first_outputs), step):
+        firsts = first_outputs[start : start + step]
+        reached = _reached(cells, has_missing, nodes, nodes[start : start + len(firsts)])
+        if len(cells) * width <= FEW_SUMS:
+            places = np.arange(sums.size).reshape(sums.shape)[:, :width] + firsts[:, None, None]
+            np.add.at(sums.ravel(), places.ravel(), leaves.take(reached, axis=0).ravel())
+        else:
+            for of_tree, first in zip(reached, firsts.tolist(), strict=True):
+                sums[:, first : first + width] += leaves.take(of_tree, axis=0)
+
+
+def _reached(cells: np.ndarray, has_missing: bool, nodes: np.ndarray, roots: np.ndarray) -> np.ndarray:
+    """(trees, rows): the leaves. No index is out of range, and `clip` is the quickest mode."""
+    at = roots.repeat(len(cells))
+    reached, walks = np.empty(len(at)), np.arange(len(at))
+    rows = np.tile(np.arange(0, cells.size, cells.shape[1], dtype=np.uint32), len(roots))
+    while len(walks):
+        for _ in range(LEVELS_AT_ONCE):
+            tests = at["test"].copy()
+            tested = cells.take((tests >> 1) + rows, mode="clip")
+            goes_left = tested <= at["threshold"]
+            if has_missing:
+                goes_left = goes_left | (np.isnan(tested) & tests)
+            at = nodes.take(at["right"] + goes_left, mode="clip")
+        reached[walks] = at["threshold"]
+        going_on = (at["test"] > 0).nonzero()[0]
+        walks, at, rows = walks.take(going_on), at.take(going_on), rows.take(going_on)
+    return reached.astype(np.intp).reshape(len(roots), len(cells))
+
+
 @Kernel
 def _add_compiled(
-    cells: np.ndarray,
-    roots: np.ndarray,
-    places: np.ndarray,
-    thresholds: np.ndarray,
-    children: np.ndarray,
-    leaves: np.ndarray,
-    first_outputs: np.ndarray,
-    sums: np.ndarray,
+    cells: np.ndarray, nodes: np.ndarray, leaves: np.ndarray, first_outputs: np.ndarray, sums: np.ndarray
 ) -> None:
-    """Many walks take turns, so that none waits for memory, and no branch depends on a cell."""
-    index = np.uintp  # Numba tests a signed index for counting from the end.
-    n_rows, n_splits = len(cells), len(places)
-    step = max(1, COMPILED_WALKS_AT_ONCE // n_rows)
-    reached = np.empty(step * n_rows, np.uint32)
-    walks = np.empty(step * n_rows, np.uint32)
-    rows = np.empty(step * n_rows, np.uint32)
-    for start in range(0, len(roots), step):
-        trees = range(start, min(start + step, len(roots)))
+    """Many walks take turns, so that they wait for memory together, and no branch depends on a cell."""
+    index = np.uint32  # Numba tests a signed index for being negative.
+    n_rows, n_trees = len(cells), len(first_outputs)
+    step = COMPILED_WALKS_AT_ONCE // n_rows + 1
+    state = np.empty((4, step * n_rows), np.uint32)
+    reached, walks, ats, rows = state[0], state[1], state[2], state[3]
+    for start in range(0, n_trees, step):
+        trees = range(start, start + step if start + step < n_trees else n_trees)
         count = 0
         for tree in trees:
             for row in range(n_rows):
-                walk = index((tree - start) * n_rows + row)
-                reached[walk], rows[walk], walks[index(count)] = roots[tree], row, walk
-                count += roots[tree] < n_splits
+                walk = index(count)
+                walks[walk], ats[walk], rows[walk] = walk, tree, row
+                count += 1
         while count:
+            for _ in range(LEVELS_AT_ONCE):
+                for turn in range(count):
+                    node = nodes[ats[turn]]
+                    cell = cells[rows[turn], index(node.test >> 1)]
+                    ats[turn] = node.right + ((cell <= node.threshold) | ((cell != cell) & node.test))
             going_on = 0
             for turn in range(count):
-                walk = walks[index(turn)]
-                node = reached[walk]
-                goes_left = cells[rows[walk], index(places[node])] <= thresholds[node]
-                child = children[index(2 * node + goes_left)]
-                reached[walk], walks[index(going_on)] = child, walk
-                going_on += child < n_splits
+                walk, at, place = walks[turn], ats[turn], index(going_on)
+                reached[walk], walks[place], ats[place], rows[place] = at, walk, at, rows[turn]
+                going_on += nodes[at].test > 0
             count = going_on
         for tree in trees:
             first = first_outputs[tree]
             for row in range(n_rows):
-                leaf = index(reached[index((tree - start) * n_rows + row)] - n_splits)
+                leaf = index(nodes[reached[index((tree - start) * n_rows + row)]].threshold)
                 for output in range(leaves.shape[1]):
                     sums[row, index(first + output)] += leaves[leaf, output]

@@ -10,7 +10,7 @@ import numpy as np
 from foldwise.program.tree_sieve import MOST_LEAVES, Sieve
 from foldwise.program.tree_walk import Walk
 
-FEW_ROWS = 32  # Up to here walking is quicker than sieving, in benchmarks/tree_step.py.
+FEW_ROWS = 100  # Up to here NumPy walks quicker than it sieves, on the tables of benchmarks/tree_step.py.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +51,9 @@ class Forest:
         X = np.asarray(X)
         if X.ndim != 2 or X.shape[1] < self._n_columns:
             raise ValueError(f"the trees read {self._n_columns} columns, and the rows' shape is {X.shape}")
-        is_sieved = len(X) > FEW_ROWS and self.sizes.max(initial=0) < MOST_LEAVES
-        return (self._sieve if is_sieved else self._walk).sums(X)
+        if len(X) > FEW_ROWS and self.leaves.shape[1] == 1 and self.sizes.max(initial=0) < MOST_LEAVES:
+            return self._sieve.sums(X)
+        return self._walk.sums(X)
 
     def first(self, count: int) -> Self:
         """The first trees, sharing these arrays. A round of boosting has one tree for each output."""
