@@ -64,7 +64,7 @@ def grown(task, X, y, categories):
 
 def times_faster(ours, theirs, X, rows, is_compiled):
     X, repeats = X[np.random.default_rng(0).integers(0, len(X), rows)], 50 if rows == 1 else 2
-    with mock.patch.object(Kernel, "repays", lambda self, seconds: is_compiled):
+    with mock.patch.multiple(Kernel, repays=lambda self, seconds: is_compiled):
         ours(X[:1000])
         our_time, answer = cpu_time(lambda: ours(X), repeats)
     their_time, expected = cpu_time(lambda: theirs(X), repeats)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 # CPU seconds, as benchmarks/tree_step.py prints them: to import Numba and load a kernel, and to compile one.
-LOADING, COMPILING = 0.4, 1.2
+LOADING, COMPILING = 0.7, 0.9
 
 
 class Kernel:

@@ -21,7 +21,7 @@ PAGE, ABSENT = 254, 255
 # These were the quickest on the tuning tables of benchmarks/tree_step.py.
 ROWS_AT_ONCE, COMPILED_ROWS_AT_ONCE, CELLS_AT_ONCE, BYTES_AT_ONCE = 8192, 1024, 2**21, 2**18
 # What NumPy took there for each row, in seconds.
-FOR_A_TREE, FOR_A_MOVE = 2e-9, 2e-10
+FOR_A_PAGE, FOR_A_TREE, FOR_A_MOVE = 3e-8, 2e-9, 3e-10
 
 
 class Sieve:
@@ -73,6 +73,7 @@ class Sieve:
 
     def sums(self, X: np.ndarray) -> np.ndarray:
         for_a_row = FOR_A_TREE * len(self._first_leaves) + FOR_A_MOVE * len(self._move_pages)
+        for_a_row += FOR_A_PAGE * len(self._columns)
         is_compiled = _add_compiled.repays(len(X) * for_a_row)
         step = COMPILED_ROWS_AT_ONCE if is_compiled else ROWS_AT_ONCE
         step = max(1, min(step, CELLS_AT_ONCE // max(len(self._columns), self._n_outputs)))
