@@ -2,6 +2,7 @@ import json
 import warnings
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 from numpy.exceptions import VisibleDeprecationWarning
@@ -44,6 +45,12 @@ def _own_home_and_locale(tmp_path_factory):
         patch.setenv("FOLDWISE_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("LC_ALL", "C.UTF-8")
         yield
+
+
+@pytest.fixture(autouse=True)
+def _unseeded_global_generator():
+    """Searches share less after `np.random.seed`, which an earlier test or hypothesis may have called."""
+    np.random.set_bit_generator(np.random.MT19937())
 
 
 @dataclass

@@ -4,6 +4,7 @@
 """
 
 from foldwise.engine.data import Data, LeftOut, Split, private, rows_of
+from foldwise.engine.generators import Mark, Watch, generators_in, rewinding, seeded_global
 from foldwise.engine.groups import FEWEST_SPLITS_TO_CROSS, LEVEL, use_shortcuts
 from foldwise.engine.one_fold import FoldRows, predict_fold
 from foldwise.engine.plan import Plan
@@ -25,6 +26,7 @@ __all__ = [
     "Fitted",
     "FoldRows",
     "LeftOut",
+    "Mark",
     "OneEstimator",
     "Outcome",
     "Plain",
@@ -35,15 +37,19 @@ __all__ = [
     "Run",
     "SingleThreadedTasks",
     "Split",
+    "Watch",
     "Workers",
     "error_text",
+    "generators_in",
     "identity",
     "linear_solution",
     "predict_fold",
     "predict_folds",
     "predict_left_out",
     "private",
+    "rewinding",
     "rows_of",
+    "seeded_global",
     "sent_once",
     "side_by_side",
     "still_in_race",

@@ -7,10 +7,11 @@ from time import perf_counter
 import numpy as np
 
 from foldwise.engine.data import Data, LeftOut, Split, private
+from foldwise.engine.generators import Drew
 from foldwise.engine.groups import split_scaler
 from foldwise.engine.shortcuts.base import CrossFoldShortcut, Declined, Whole
 from foldwise.engine.shortcuts.inputs import dense_numbers, float_type, row_weights
-from foldwise.engine.tasks import EVERY_SPLIT, Job, Outcome, error_text, parts_of, read_shortcut
+from foldwise.engine.tasks import EVERY_SPLIT, Job, Outcome, error_text, parts_of, read_shortcut, reason_of
 from foldwise.messages import Message, say
 
 
@@ -21,8 +22,9 @@ def run_across(data: Data, splits: Sequence[Split], job: Job) -> tuple[list[Outc
     try:
         for outcome in _outcomes(data, splits, job, reasons):
             outcomes.append(replace(outcome, across=True))
-    except Declined as refusal:
-        reasons = dict.fromkeys(range(len(job.group.models)), refusal.reason)
+    except (Declined, Drew) as refusal:
+        reason = refusal.reason if isinstance(refusal, Declined) else reason_of(refusal)
+        reasons = dict.fromkeys(range(len(job.group.models)), reason)
     pairs = zip(job.group.candidates.tolist(), job.group.points.tolist(), strict=True)
     return outcomes, {candidate: reasons[point] for candidate, point in pairs if point in reasons}
 

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from foldwise.engine.compat import take_rows
+from foldwise.engine.generators import Watch
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -23,6 +24,8 @@ class Data:
     score_params: dict[str, Any] = field(default_factory=dict)
     # The documents' tokens, for each way of splitting them. It fills as a run goes.
     corpora: dict[Any, Any] = field(default_factory=dict)
+    # It stops the fits that must draw their random numbers in scikit-learn's order.
+    watch: Watch = field(default_factory=Watch)
 
 
 def rows_of(values: Any, rows: np.ndarray) -> Any:

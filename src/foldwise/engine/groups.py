@@ -68,6 +68,10 @@ class Group:
         models = tuple(self.models[point] for point in needed)
         return replace(self, models=models, candidates=self.candidates[is_kept], points=points)
 
+    def idle_seeds(self, y: Any) -> int | None:
+        """The shortcut's `idle_seeds`, for each of these models. Plain fits stand in for nothing."""
+        return 0 if self.shortcut is None else self.shortcut.idle_seeds(self.models[0].settings, y)
+
     @property
     def shares_tokens(self) -> bool:
         return any(step.tokenises for step in self.prefix)

@@ -95,6 +95,8 @@ class Plan:
     def _entry(self, group: Group, candidate: int, point: int, steps: tuple[str, ...]) -> Entry:
         model, shortcut = group.models[point], group.shortcut
         reason = group.reason or self.declined.get(candidate)
+        if self.declined.get(candidate) == (in_turn := say("engine.global-seed")):
+            return Entry((), model.kind.__name__, None, reason=in_turn)  # Its steps were not shared either.
         advice = advice_for(reason, group.prefix)
         entry = Entry(
             (),

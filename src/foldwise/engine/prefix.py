@@ -68,7 +68,8 @@ class Prefixes:
             if isinstance(before, Exception):
                 return before
             try:
-                return _transform(prefix[-1], before, self._is_shared[prefix[:-1]], data)
+                with data.watch.over(prefix[-1].kind):
+                    return _transform(prefix[-1], before, self._is_shared[prefix[:-1]], data)
             except Exception as error:  # The user's step failed; its candidates report that.
                 return error
 

@@ -1,8 +1,9 @@
 """Checks, by a plain fit, that an iterative solver as the user set it up gets near the optimum.
 
 A shortcut finds the optimum. If the user's solver stops far from it, the shortcut's scores would describe a
-model that the user never gets. The weakest penalty is the hardest to converge, so that one is tried, on the
-first split.
+model that the user never gets. A weak penalty leaves the coefficients barely held, and a strong one
+dwarfs the intercept, so both ends are tried, on the first split. A solver that does not stop by its distance
+from the optimum may stop short anywhere, so it is tried at every penalty.
 """
 
 from collections.abc import Sequence
@@ -23,7 +24,7 @@ from foldwise.engine.shortcuts.base import (
     Fitted,
     Load,
 )
-from foldwise.engine.tasks import FoldRun, Job, Outcome, Plain, as_fold, error_text, parts_of, read_shortcut
+from foldwise.engine.tasks import FoldRun, Job, Outcome, Plain, as_fold, parts_of, read_shortcut, reason_of
 from foldwise.messages import Message, say
 
 # After any other refusal, a stronger penalty would fare no better.
@@ -35,6 +36,8 @@ WORTH_A_STRONGER_PENALTY = (
 )
 # A shortcut finds these in each fold for itself, and has reached an optimum all the same.
 OF_ONE_FOLD = ("engine.not-unique", "engine.not-unique-logistic")
+# A solver that does not stop by optimality may miss by this many times more on another split.
+ERRATIC_MARGIN = 10
 
 
 def probe(data: Data, splits: Sequence[Split], job: Job) -> tuple[list[Group], list[Outcome]]:
@@ -43,7 +46,7 @@ def probe(data: Data, splits: Sequence[Split], job: Job) -> tuple[list[Group], l
     assert group.shortcut is not None
     with Prefixes(splits[0][0], rows, [group.prefix]).use(group.prefix, data) as fold:
         if isinstance(fold, Exception):
-            return group.plain(say("engine.failed", error=error_text(fold))), []
+            return group.plain(reason_of(fold)), []
         shortcut = group.shortcut.for_input(group.models[0].settings, fold.X)
         if shortcut is not group.shortcut:
             job = replace(job, group=replace(group, shortcut=shortcut, across=False))
@@ -54,40 +57,63 @@ def probe(data: Data, splits: Sequence[Split], job: Job) -> tuple[list[Group], l
 
 
 class _Probe:
-    """Goes from the weakest penalty to stronger ones, until the solver and the shortcut agree."""
+    """Goes inwards from both ends of each line of penalties, until the solver and the shortcut agree."""
 
     def __init__(self, run: FoldRun, splits: int) -> None:
         assert run.job.group.shortcut is not None
         self.run, self.group, self.shortcut, self.splits = run, run.job.group, run.job.group.shortcut, splits
         self.fold = as_fold(self.group.models[0], run.fold, strict=run.job.strict and not self.group.across)
         self.outcomes: list[Outcome] = []
-        self.trusted = len(self.group.models)
+        self.refused: dict[int, Message] = {}
+        self.is_known_to_pay = False
         self.path_seconds = 0.0
 
+    @property
+    def trusted(self) -> list[int]:
+        return [point for point in range(len(self.group.models)) if point not in self.refused]
+
     def result(self) -> tuple[list[Group], list[Outcome]]:
-        refused: list[tuple[Group, Message]] = []
-        while self.trusted and (reason := self._refusal(self.trusted - 1)):
-            # Across folds, what is left of a path would seldom repay the fits that it takes to find it.
-            goes_on = reason.code in WORTH_A_STRONGER_PENALTY and not self.group.across
-            first = self.trusted - 1 if goes_on else 0
-            refused.insert(0, (self._part(first, self.trusted), reason))
-            self.trusted = first
+        for line in reversed(self.shortcut.lines(self.group.models)):
+            self._from_strongest(self._from_weakest(line))
         # One note, with the largest miss, speaks for all that missed.
-        by_miss = sorted((reason for _, reason in refused), key=lambda reason: reason.values.get("miss", 0))
+        by_miss = sorted(self.refused.values(), key=lambda reason: reason.values.get("miss", 0))
         notes = {reason.code: reason for reason in by_miss}
-        plain = [alone for part, reason in refused for alone in part.plain(notes[reason.code])]
+        plain = [
+            alone
+            for point, reason in sorted(self.refused.items())
+            for alone in self._part([point]).plain(notes[reason.code])
+        ]
         if not self.trusted:
             return plain, self.outcomes
         if not self.group.across:
             self.outcomes += self._first_split()
-        return [self._part(0, self.trusted), *plain], self.outcomes
+        return [self._part(self.trusted), *plain], self.outcomes
 
-    def _part(self, start: int, stop: int) -> Group:
-        """The group of the models from `start` up to `stop`."""
+    def _from_weakest(self, line: list[int]) -> list[int]:
+        """The points that are stronger than the first to pass."""
+        while line and (reason := self._refusal(line[-1])):
+            # Across folds, what is left of a path would seldom repay the fits that it takes to find it.
+            goes_on = reason.code in WORTH_A_STRONGER_PENALTY and not self.group.across
+            first = len(line) - 1 if goes_on else 0
+            self.refused |= dict.fromkeys(line[first:], reason)
+            line = line[:first]
+        return line[:-1]
+
+    def _from_strongest(self, line: list[int]) -> None:
+        for point in line:
+            if reason := self._refusal(point):
+                self.refused[point] = reason
+            elif self.shortcut.stops_by_optimality(self.group.models[point].settings):
+                return
+
+    def _part(self, points: list[int]) -> Group:
+        """The group of these models alone."""
         group = self.group
-        inside = (start <= group.points) & (group.points < stop)
-        models, points = group.models[start:stop], group.points[inside] - start
-        return replace(group, models=models, candidates=group.candidates[inside], points=points)
+        inside = np.isin(group.points, points)
+        models, places = tuple(group.models[point] for point in points), group.points[inside]
+        return replace(
+            group, models=models, candidates=group.candidates[inside], points=np.searchsorted(points, places)
+        )
 
     def _refusal(self, point: int) -> Message | None:
         """Why the shortcut must not stand in for this model. Its plain fit is then kept as an outcome."""
@@ -96,12 +122,13 @@ class _Probe:
         try:
             own = Plain(stand_in, self.run.fold)
         except Exception as error:  # The user's estimator failed; plain fits report that fold by fold.
-            return say("engine.failed", error=error_text(error))
+            return reason_of(error)
         seconds = perf_counter() - started
         try:
             reason = self._miss(point, own)
         except Declined as refusal:
             reason = refusal.reason
+        self.is_known_to_pay |= reason is None
         declined = reason or (None if self.group.across else self._path.declined.get(point))
         if declined is not None and stand_in is model:
             self.outcomes.append(self.run.plain(point, declined, own, perf_counter() - seconds))
@@ -111,7 +138,7 @@ class _Probe:
         settings, load = self.group.models[point].settings, self._load(own)
         if load.iterations >= settings["max_iter"]:
             return say("engine.out-of-iterations", max_iter=settings["max_iter"])
-        if not self.shortcut.pays(load, settings):
+        if not (self.is_known_to_pay or self.shortcut.pays(load, settings)):
             return say("engine.no-gain")
         if self.group.across:
             optimum, point = self.shortcut.fit([self.group.models[point]], self.fold), 0
@@ -126,9 +153,11 @@ class _Probe:
         ]
         miss = float(np.abs(np.concatenate(gaps)).max())
         if optimum.classes is not None:
-            return say("engine.misses-probability", miss=miss) if miss > MOST_PROBABILITY_MISSED else None
+            margin = 1 if self.shortcut.stops_by_optimality(settings) else ERRATIC_MARGIN
+            is_near = miss * margin <= MOST_PROBABILITY_MISSED
+            return None if is_near else say("engine.misses-probability", miss=miss)
         deviation = float(np.std(np.asarray(self.fold.y, dtype=float), axis=0).min())
-        if miss > MOST_DEVIATIONS_MISSED * deviation:
+        if not miss <= MOST_DEVIATIONS_MISSED * deviation:  # Also for NaN.
             return say("engine.misses-target", miss=miss, deviation=deviation)
         return None
 
@@ -139,7 +168,7 @@ class _Probe:
             columns=coef.shape[1],
             cells=X.nnz if sparse.issparse(X) else rows * coef.shape[1],
             outputs=len(coef),
-            models=self.trusted,
+            models=len(self.trusted),
             splits=self.splits,
             across=self.group.across,
             iterations=int(np.max(own.estimator.n_iter_)),
@@ -150,14 +179,14 @@ class _Probe:
     def _path(self) -> Fitted:
         """The shortcut's fits on the first split, as far as they were still trusted when first needed."""
         started = perf_counter()
-        fitted = self.shortcut.fit(self.group.models[: self.trusted], self.fold)
+        fitted = self.shortcut.fit(self.group.models[: self.trusted[-1] + 1], self.fold)
         self.path_seconds = perf_counter() - started
         return fitted
 
     def _first_split(self) -> list[Outcome]:
         """The trusted models' outcomes. What cannot be read here is left to be run and reported as usual."""
         run = self.run
-        wanted = run.job.wanted & (self.group.points < self.trusted)
+        wanted = run.job.wanted & np.isin(self.group.points, self.trusted)
         parts = list(zip(run.fold.parts, run.rows, strict=True))
         try:
             return read_shortcut(

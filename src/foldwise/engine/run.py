@@ -66,10 +66,9 @@ class Run:
                     yield outcome
 
     def _note(self, outcome: Outcome) -> None:
-        reason = outcome.declined if outcome.error is None else say("engine.failed", error=outcome.error)
         for candidate in outcome.candidates.tolist():
-            if reason is not None:
-                self.plan.declined.setdefault(candidate, reason)
+            if outcome.declined is not None:
+                self.plan.declined.setdefault(candidate, outcome.declined)
             if outcome.by_shortcut:
                 self.plan.served.setdefault(candidate, outcome.across)
 

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from foldwise.engine.compat import has_callbacks
+from foldwise.engine.generators import generators_in, rewinding
 from foldwise.engine.tokens import can_share_tokens
 
 _COMPARED_BY_VALUE: tuple[Any, ...] = (int, float, str, type(None), np.number, np.bool_)
@@ -79,7 +80,8 @@ class Chains:
         key = (id(base), path, *((name, identity(value)) for name, value in changes.items()))
         if key not in self._steps:
             if id(base) not in self._settings:
-                self._settings[id(base)] = base.get_params(deep=False) if _is_estimator(base) else {}
+                with rewinding(generators_in(base)):  # XGBoost draws a seed whenever it is asked.
+                    self._settings[id(base)] = base.get_params(deep=False) if _is_estimator(base) else {}
             self._steps[key] = Step(base, dict(changes), path, {**self._settings[id(base)], **changes})
         return self._steps[key]
 

@@ -8,11 +8,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from foldwise.engine.data import Data, Split, private
+from foldwise.engine.generators import Drew
 from foldwise.engine.groups import Group
 from foldwise.engine.prefix import Prefixes, Transformed
 from foldwise.engine.shortcuts.base import Declined, Fitted, Fold
 from foldwise.engine.steps import Step
-from foldwise.messages import Message
+from foldwise.messages import Message, say
 
 # The `split` of an outcome that holds all of leave-one-out.
 EVERY_SPLIT = -1
@@ -49,6 +50,9 @@ class Outcome:
     read_seconds: float = 0.0
     # With EVERY_SPLIT, the (row, candidate) pairs that later outcomes will supply.
     left: np.ndarray | None = None
+
+    def failed(self, error: Exception) -> "Outcome":
+        return replace(self, error=error_text(error), declined=reason_of(error))
 
     def strike_off(self, pairs: np.ndarray) -> None:
         """Clears its own entries in a (splits, candidates) table of what is still to do."""
@@ -116,7 +120,7 @@ def run_fold(
         with prefixes.use(job.group.prefix, data) as fold:
             waited = perf_counter() - started
             if isinstance(fold, Exception):
-                outcomes.append(Outcome(index, job.group.candidates[job.wanted], error=error_text(fold)))
+                outcomes.append(Outcome(index, job.group.candidates[job.wanted]).failed(fold))
                 continue
             made = FoldRun(data, index, job, fold, rows).outcomes()
         outcomes += [replace(one, fit_seconds=one.fit_seconds + waited / len(made)) for one in made]
@@ -142,7 +146,7 @@ class FoldRun:
         except Declined as refusal:
             outcomes, declined = [], dict.fromkeys(group.points.tolist(), refusal.reason)
         except Exception as error:  # As in a plain fit: the estimator rejects its data or its settings.
-            return [Outcome(self.index, group.candidates[wanted], error=error_text(error))]
+            return [Outcome(self.index, group.candidates[wanted]).failed(error)]
         for point, reason in declined.items():
             if wanted[group.points == point].any():
                 outcomes.append(self.plain(point, reason))
@@ -162,12 +166,15 @@ class FoldRun:
         group, started = self.job.group, started or perf_counter()
         outcome = Outcome(self.index, group.candidates[self.job.wanted & (group.points == point)])
         try:
-            fitted = fitted or Plain(group.models[point], self.fold)
-            fit_ended = perf_counter()
-            parts = list(zip(self.fold.parts, self.rows, strict=True))
-            readings = self.job.reader.read(fitted, parts, self.data)
+            with self.data.watch.over(group.models[point].kind):
+                fitted = fitted or Plain(group.models[point], self.fold)
+                fit_ended = perf_counter()
+                parts = list(zip(self.fold.parts, self.rows, strict=True))
+                readings = self.job.reader.read(fitted, parts, self.data)
         except Exception as error:  # A failing candidate must not stop the others.
-            return replace(outcome, error=error_text(error), declined=declined)
+            if declined and isinstance(error, Drew):  # The shortcut's own reason says more.
+                return replace(outcome.failed(error), declined=declined)
+            return outcome.failed(error)
         return replace(
             outcome,
             readings={name: values.repeat(len(outcome.candidates), 0) for name, values in readings.items()},
@@ -181,6 +188,13 @@ def error_text(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
 
 
+def reason_of(error: Exception) -> Message:
+    """Why the work that raised it is left to plain fits."""
+    if isinstance(error, Drew):
+        return say("engine.global-seed")
+    return say("engine.failed", error=error_text(error))
+
+
 def read_shortcut(
     data: Data, index: int, job: Job, wanted: np.ndarray, fitted: Fitted, parts: Any, started: float
 ) -> list[Outcome]:
@@ -190,10 +204,11 @@ def read_shortcut(
     if not wanted.any():
         return []
     fit_ended, fitted.kind = perf_counter(), job.group.models[0].kind
-    if parts is None:
-        readings = job.reader.read_left_out(fitted, data)
-    else:
-        readings = job.reader.read(fitted, parts, data)
+    with data.watch.over(type(job.reader)):  # A metric of the user's may draw too.
+        if parts is None:
+            readings = job.reader.read_left_out(fitted, data)
+        else:
+            readings = job.reader.read(fitted, parts, data)
     points = job.group.points[wanted]
     order: Any = points
     for step in (1, -1):  # A grid in either order needs no copy.

@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from copy import copy
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import joblib
@@ -13,6 +14,7 @@ from sklearn import config_context, get_config
 from sklearn.utils import parallel
 
 from foldwise.engine.data import Data
+from foldwise.engine.generators import Watch
 from foldwise.engine.groups import LEVEL, use_shortcuts
 
 
@@ -77,11 +79,11 @@ class Workers:
             self._travelling = replace(self.data, X=X, y=y)
             yield self
 
-    def given(self, fit_params: dict[str, Any]) -> "Workers":
+    def given(self, fit_params: dict[str, Any], watch: Watch) -> "Workers":
         """The same workers and rows, with other fit parameters and no tokens yet."""
         other = copy(self)
-        other.data = replace(self.data, fit_params=fit_params, corpora={})
-        other._travelling = replace(self._travelling, fit_params=fit_params, corpora=other.data.corpora)
+        changes: dict[str, Any] = {"fit_params": fit_params, "corpora": {}, "watch": watch}
+        other.data, other._travelling = replace(self.data, **changes), replace(self._travelling, **changes)
         return other
 
     def run(
@@ -91,6 +93,10 @@ class Workers:
         if self.count == 1 and self.share_memory and not self._options.get("verbose"):
             yield from (function(self.data, *arguments) for arguments in tasks)
             return
+        tasks = iter(tasks)
+        if (first := next(tasks, None)) is None:  # No process need start.
+            return
+        tasks = chain([first], tasks)
         # scikit-learn's wrapper also carries the warning filters, but resetting those in threads is unsafe.
         library = joblib if self.share_memory else parallel
         streams = self._backend.supports_return_generator

@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from foldwise.engine import compat
 from foldwise.model_selection.cautions import check_design, check_weights
 from foldwise.model_selection.evaluation import Request, evaluate
+from foldwise.model_selection.turns import SplitsInTurn
 from foldwise.model_selection.validation import prepare
 
 DEFAULT_SIZES = np.linspace(0.1, 1.0, 5)
@@ -34,8 +35,14 @@ def validation_curve(
     params: dict[str, Any] | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `sklearn.model_selection.validation_curve`."""
+    arguments = dict(locals())
     scorer = check_scoring(estimator, scoring=scoring)
-    data, splits = prepare("validation_curve", estimator, X, y, groups, cv, scorer, params)
+    try:
+        data, splits = prepare(
+            "validation_curve", estimator, X, y, groups, cv, scorer, params, splits_lazily=True
+        )
+    except SplitsInTurn:
+        return original.validation_curve(**arguments)
     candidates = [{param_name: value} for value in param_range]
     request = Request(estimator, candidates, data, splits, scorer, error_score, True, verbose=verbose)
     scores = evaluate(request, n_jobs, verbose=verbose, pre_dispatch=pre_dispatch).scores

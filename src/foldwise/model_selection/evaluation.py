@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import tee
 from numbers import Number
 from typing import Any
 
@@ -19,6 +20,7 @@ from foldwise.engine import (
     Split,
     Workers,
     compat,
+    rewinding,
 )
 from foldwise.messages import Message, say
 from foldwise.model_selection.metadata import Params, by_scorer
@@ -34,6 +36,7 @@ from foldwise.model_selection.scoring import (
     named,
 )
 from foldwise.model_selection.sharing import plan_for
+from foldwise.model_selection.turns import Turns
 
 # Predictions that the scorer needed anyway are kept, up to this many cells, for `oof_predictions_`.
 MOST_CELLS_KEPT = 4_000_000
@@ -80,8 +83,11 @@ class Evaluation:
         self.failed = np.zeros(len(request.candidates), dtype=bool)
         self._fit_errors: list[str] = []
         self._reader, refusal = _reader(request)
-        plan, params = plan_for(request.estimator, request.candidates, request.data, request.splits, refusal)
-        plan, engine = replace(plan, may_reseed=bool(request.raced_metric)), workers.given(params)
+        self._turns = turns = Turns(workers, is_race=bool(request.raced_metric))
+        plan, engine = plan_for(
+            request.estimator, request.candidates, workers, request.splits, turns, refusal
+        )
+        plan = replace(plan, may_reseed=bool(request.raced_metric))
         self._run = Run(
             plan, request.splits, self._reader, engine, strict=True, probes=True, only_shared=True
         )
@@ -101,10 +107,11 @@ class Evaluation:
     def score(self, wanted: np.ndarray | None = None) -> None:
         """What the engine does not share, or fails at, is fitted by scikit-learn, with its error handling."""
         wanted = self.left if wanted is None else wanted
-        self._take(self._run.outcomes(wanted & self.left))
-        if (rest := wanted & self.left).any():
-            self._fit_plainly(rest)
-            self.left &= ~rest
+        with rewinding(self._turns.generators):
+            self._take(self._run.outcomes(wanted & self.left))
+        rest = wanted & self.left
+        self._fit_plainly(rest)
+        self.left &= ~rest
 
     def score_across_folds(self) -> None:
         """Only those candidates whose folds all come for about the price of one."""
@@ -136,14 +143,11 @@ class Evaluation:
         )
 
     def _fit_plainly(self, left: np.ndarray) -> None:
-        if self.request.is_search:
-            pairs = [(candidate, split) for candidate, split in np.argwhere(left.T).tolist()]
-        else:
-            pairs = [(candidate, split) for split, candidate in np.argwhere(left).tolist()]
-        finished = dict(self._workers.run(_fit_and_score, map(self._task, pairs)))
-        results = [finished[pair] for pair in pairs]
-        compat.insert_error_scores(results, self.request.error_score)
-        for (candidate, split), result in zip(pairs, results, strict=True):
+        in_turn, pairs = tee(self._turns.each(self.plan, left, by_candidate=self.request.is_search))
+        finished = dict(self._workers.run(_fit_and_score, map(self._task, in_turn)))
+        results = {pair: finished[pair] for pair in pairs}
+        compat.insert_error_scores(list(results.values()), self.request.error_score)
+        for (candidate, split), result in results.items():
             self._record_plain(candidate, split, result)
 
     def _task(self, pair: tuple[int, int]) -> tuple[Any, ...]:

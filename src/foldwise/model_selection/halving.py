@@ -1,11 +1,12 @@
 """`HalvingGridSearchCV` and `HalvingRandomSearchCV`: scikit-learn's rounds, each scored by the engine."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from foldwise.engine import compat
+from foldwise.engine import Split, compat, generators_in, rewinding, seeded_global
 from foldwise.model_selection.evaluation import Evaluation, Request, evaluate
 from foldwise.model_selection.metadata import Params
 from foldwise.model_selection.results import ScoreTable
@@ -24,6 +25,15 @@ class _HalvingSearch(SearchCV):
         compat.prepare_halving(self, X, y, cv, split_params)
         return cv
 
+    def _candidates(self) -> list[Params]:
+        """Each round brings its own."""
+        return []
+
+    def _splits(self, cv: Any, X: Any, y: Any, split_params: Params) -> Sequence[Split]:
+        """The folds of all rows, which scikit-learn never draws on their own."""
+        with rewinding([*generators_in(cv), *seeded_global()]):
+            return super()._splits(cv, X, y, split_params)
+
     def _search(self, request: Request, split_params: Params) -> tuple[ScoreTable, Evaluation]:
         """The table of all rounds, and the first round, which had every candidate."""
         rounds: list[Evaluation] = []
@@ -31,7 +41,8 @@ class _HalvingSearch(SearchCV):
 
         def run_round(candidates: Any, splitter: Any, more_results: Params, **_: Any) -> dict[str, Any]:
             splits = make_splits(splitter, request.data.X, request.data.y, split_params)
-            entered = self._entering(replace(request, splits=splits), list(candidates))
+            entered = replace(request, splits=splits, candidates=list(candidates))
+            self._announce(entered)
             rounds.append(evaluate(entered, self.n_jobs, pre_dispatch=self.pre_dispatch))
             rounds[-1].report_failures()
             tables.append(replace(rounds[-1].table, leading=more_results))

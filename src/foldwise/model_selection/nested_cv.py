@@ -1,7 +1,8 @@
 """`nested_score`: what a whole search, choice included, will score on new rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -22,6 +23,7 @@ from foldwise.metrics.weights import read_weights
 from foldwise.model_selection.cautions import NEED_SEVERAL_ROWS, caution, check_design
 from foldwise.model_selection.scoring import METRIC_NAMES, Scorer, scores_as_usual
 from foldwise.model_selection.sharing import make_splits
+from foldwise.model_selection.turns import SplitsInTurn, ahead_of_fits
 
 CONFIDENCE = 0.95
 RESAMPLES = 200
@@ -51,14 +53,11 @@ def nested_score(
         raise InputError("model_selection.needs-refit")
     weights = _row_weights(sample_weight, weight, compat.count_rows(X))
     cv, scorer = _splitter(search, cv, y, groups), _scorer(search)
-    splits = make_splits(cv, X, y, {"groups": groups})
-    if weights is not None:
-        splits = _scoring_weighty_rows(splits, weights)
+    splits, held_out = _outer_fits(search, cv, X, y, groups, weights)
     parts = Scorer.of(scorer)
     name = _pooled_name(search, parts, y) if parts else None
     must_pool = parts is not None and not name and _must_pool(parts, splits)
     check_design(search, cv, splits, y, None if name or must_pool else scorer)
-    held_out = (_fit_without(search, X, y, groups, weights, split) for split in splits)
     if parts and name:
         answers = [_answer(fitted, name, rows, y) for fitted, rows, _ in held_out]
         metric, pooled = _pool(search, name, answers, y, splits, groups, cv)
@@ -87,13 +86,34 @@ def _row_weights(sample_weight: Any, weight: Any, rows: int) -> Weights:
     return None if given is None else read_weights(given, name, rows)
 
 
-def _scoring_weighty_rows(splits: Sequence[Split], weights: np.ndarray) -> list[Split]:
+def _outer_fits(
+    search: Any, cv: Any, X: Any, y: Any, groups: Any, weights: Weights
+) -> tuple[Sequence[Split], Iterable[tuple[Any, Any, Any]]]:
+    """The splits, and for each what `_fit_without` gives. They draw as in `cross_val_score(search)`."""
+    fit = partial(_fit_without, search, X, y, groups, weights)
+    fits: Iterable[tuple[Any, Any, Any]]
+    try:
+        with ahead_of_fits(search, cv):
+            splits = make_splits(cv, X, y, {"groups": groups})
+        if weights is not None:
+            splits = list(_scoring_weighty_rows(splits, weights))
+        fits = map(fit, splits)
+    except SplitsInTurn:
+        drawn = cv.split(X, y, groups=groups)
+        scored = drawn if weights is None else _scoring_weighty_rows(drawn, weights)
+        in_turn = [(split, fit(split)) for split in scored]
+        splits, fits = [split for split, _ in in_turn], [fitted for _, fitted in in_turn]
+    if not splits:
+        raise InputError("weights.all-zero", name="sample_weight")
+    return splits, fits
+
+
+def _scoring_weighty_rows(splits: Iterable[Split], weights: np.ndarray) -> Iterator[Split]:
     """A row of weight 0 says nothing of a score, and would count as a row in its interval."""
     everyone = np.arange(len(weights))
-    scored = ((train, everyone[test][weights[test] > 0]) for train, test in splits)
-    if not (kept := [(train, test) for train, test in scored if len(test)]):
-        raise InputError("weights.all-zero", name="sample_weight")
-    return kept
+    for train, test in splits:
+        if len(weighty := everyone[test][weights[test] > 0]):
+            yield train, weighty
 
 
 def _of_tests(weights: Weights, splits: Sequence[Split]) -> Weights:

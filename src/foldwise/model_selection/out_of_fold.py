@@ -23,11 +23,13 @@ from foldwise.engine import (
     Split,
     Workers,
     compat,
+    rewinding,
 )
 from foldwise.messages import InputError
 from foldwise.model_selection.cautions import check_order
 from foldwise.model_selection.scoring import PREDICTIONS, Answers
 from foldwise.model_selection.sharing import plan_for
+from foldwise.model_selection.turns import Turns
 from foldwise.model_selection.validation import prepare
 
 
@@ -87,15 +89,16 @@ class _Responses:
 def predict_partition(
     estimator: Any, data: Data, splits: Sequence[Split], method: str, n_jobs: int | None, **options: Any
 ) -> np.ndarray:
-    plan, params = plan_for(estimator, [{}], data, splits)
-    left = np.ones(plan.shape, dtype=bool)
     with Workers(data, n_jobs, **options).ready() as workers:
-        engine = workers.given(params)
+        turns = Turns(workers)
+        plan, engine = plan_for(estimator, [{}], workers, splits, turns)
         run = Run(plan, splits, _Responses(method), engine, strict=True, probes=True, only_shared=True)
-        outcomes = [outcome for outcome in run.outcomes() if outcome.error is None]
+        with rewinding(turns.generators):
+            outcomes = [outcome for outcome in run.outcomes() if outcome.error is None]
+        left = np.ones(plan.shape, dtype=bool)
         for outcome in outcomes:
             outcome.strike_off(left)
-        tasks = ((index, clone(estimator), splits[index], method) for index in np.flatnonzero(left).tolist())
+        tasks = ((index, clone(estimator), splits[index], method) for _, index in turns.each(plan, left))
         pieces = [*pieces_of(outcomes, 0), *workers.run(_predict, tasks)]
     return assemble(pieces, splits, compat.count_rows(data.X))
 

@@ -12,11 +12,24 @@ from sklearn import model_selection as original
 from sklearn.metrics import check_scoring
 from sklearn.utils import check_random_state
 
-from foldwise.engine import EVERY_SPLIT, Data, Fitted, Plan, Readings, Run, Split, Workers, compat
+from foldwise.engine import (
+    EVERY_SPLIT,
+    Data,
+    Fitted,
+    Plan,
+    Readings,
+    Run,
+    Split,
+    Workers,
+    compat,
+    generators_in,
+    rewinding,
+)
 from foldwise.model_selection.cautions import check_design, check_weights
 from foldwise.model_selection.metadata import is_routing
 from foldwise.model_selection.scoring import Formula, Scorer, regression_formula
 from foldwise.model_selection.sharing import plan_for
+from foldwise.model_selection.turns import Turns
 from foldwise.model_selection.validation import prepare
 
 # Permuted targets are fitted in batches of about this many cells.
@@ -93,7 +106,8 @@ def _repeats_its_splits(cv: Any) -> bool:
 def _is_linear(estimator: Any, params: dict[str, Any] | None) -> bool:
     """Whether the predictions are a linear function of the target."""
     (group,) = Plan.of(estimator, [{}], 1, params or {}).groups
-    if not group.is_linear_in_target:
+    # scikit-learn fits one clone on every fold, so a step's generator moves on from fold to fold.
+    if not group.is_linear_in_target or generators_in([step.base for step in group.prefix]):
         return False
     parts = [part for step in group.prefix for part in (step.base, *step.base.get_params().values())]
     return all(type(part) in BLIND_STEPS for part in parts if hasattr(part, "fit"))
@@ -133,19 +147,18 @@ def _scores(
     n_jobs: int | None,
 ) -> np.ndarray | None:
     """The mean score for the target and each permutation. None where scikit-learn must have its say."""
-    plan, _ = plan_for(estimator, [{}], data, splits)
     y = np.asarray(data.y)
     formula = regression_formula(scorer, y)
-    if formula is None or y.ndim != 1 or not np.isfinite(y).all() or not plan.sharing_groups:
+    if formula is None or y.ndim != 1 or not np.isfinite(y).all():
         return None
     y = y.astype(np.float64, copy=False)
     size, scores = max(1, BATCH_CELLS // len(y)), list[np.ndarray]()
     for start in range(0, shuffler.count, size):
         targets = shuffler.batch(y, min(size, shuffler.count - start))
         batch = Data(data.X, np.ascontiguousarray(targets.T), data.fit_params)
-        means = scorer.sign * _mean_scores(plan, batch, splits, formula, n_jobs)
+        means = scorer.sign * _mean_scores(estimator, batch, splits, formula, n_jobs)
         is_unmoved = (targets == y).all(axis=1)
-        if np.isnan(means).any() or is_unmoved.all():
+        if not np.isfinite(means).all() or is_unmoved.all():
             return None
         # A permutation that moves nothing must tie with the target exactly.
         means[is_unmoved] = scores[0][0] if scores else means[0]
@@ -154,11 +167,15 @@ def _scores(
 
 
 def _mean_scores(
-    plan: Plan, data: Data, splits: Sequence[Split], formula: Formula, n_jobs: int | None
+    estimator: Any, data: Data, splits: Sequence[Split], formula: Formula, n_jobs: int | None
 ) -> np.ndarray:
     scores = np.full((len(splits), data.y.shape[1]), np.nan)
     with Workers(data, n_jobs).ready() as workers:
-        for outcome in Run(plan, splits, _EachTarget(formula), workers, strict=True).outcomes():
-            where = slice(None) if outcome.split == EVERY_SPLIT else outcome.split
-            scores[where] = np.nan if outcome.error else outcome.readings["scores"][0]
+        turns = Turns(workers)
+        plan, engine = plan_for(estimator, [{}], workers, splits, turns)
+        run = Run(plan, splits, _EachTarget(formula), engine, strict=True)
+        with rewinding(turns.generators):
+            for outcome in run.outcomes() if plan.sharing_groups else ():
+                where = slice(None) if outcome.split == EVERY_SPLIT else outcome.split
+                scores[where] = np.nan if outcome.error else outcome.readings["scores"][0]
     return scores.mean(axis=0)

@@ -135,7 +135,8 @@ class _RacingSearch(SearchCV):
         metric = self._raced_metric(request)
         groups = split_params.get("groups")
         codes = None if groups is None else pd.factorize(np.asarray(groups).ravel(), use_na_sentinel=False)[0]
-        request = replace(self._entering(request, self._candidates()), raced_metric=metric, groups=codes)
+        self._announce(request)
+        request = replace(request, raced_metric=metric, groups=codes)
         with Workers(request.data, self.n_jobs, pre_dispatch=self.pre_dispatch).ready() as workers:
             evaluation = Evaluation(request, workers)
             if metric is None:

@@ -87,7 +87,8 @@ class ScoreTable:
         """Ties share the lowest rank, and NaN comes last. In a race, getting further counts first."""
         if np.isnan(means).all():
             return np.ones(len(means), dtype=np.int32)
-        ranks = rankdata(np.where(np.isnan(means), np.inf, -means), method="min")
+        # As in scikit-learn, -inf is above NaN, and a mean too large to feel the 1 ties with it.
+        ranks = rankdata(-np.nan_to_num(means, nan=np.nanmin(means) - 1), method="min")
         if self.scored is not None and self.finished is not None:
             progress = np.where(np.isnan(means), 0, self.scored.sum(axis=1) + self.finished)
             ranks = rankdata(ranks - progress * len(means), method="min")

@@ -14,7 +14,18 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import indexable
 from sklearn.utils.validation import check_is_fitted
 
-from foldwise.engine import EVERY_SPLIT, LEVEL, Data, Plan, Split, compat, use_shortcuts
+from foldwise.engine import (
+    EVERY_SPLIT,
+    LEVEL,
+    Data,
+    Plan,
+    Split,
+    compat,
+    generators_in,
+    rewinding,
+    seeded_global,
+    use_shortcuts,
+)
 from foldwise.messages import InputError, say
 from foldwise.model_selection.cautions import check_design, check_weights, check_winner
 from foldwise.model_selection.evaluation import Evaluation, Request, evaluate
@@ -44,7 +55,7 @@ class _OutOfFold:
 class SearchCV(compat.BaseSearchCV):
     """Replaces scikit-learn's `fit`, whose hooks can choose candidates but not how they are fitted.
 
-    A subclass gives its `_candidates`, or a `_search` of its own.
+    A subclass gives its `_candidates`, and may have a `_search` of its own.
     """
 
     cv: Any
@@ -66,7 +77,8 @@ class SearchCV(compat.BaseSearchCV):
         self.plan_ = Plan.of(self.estimator, self.cv_results_["params"], self.n_splits_, refusal=reason)
         X, y = indexable(X, y)
         fit_params, _, split_params = compat.search_metadata(self, params)
-        splits = make_splits(cv, X, y, split_params)
+        with rewinding(seeded_global()):
+            splits = make_splits(cv, X, y, split_params)
         check_design(self.estimator, cv, splits, y, compat.search_scorers(self)[0])
         check_winner(getattr(self, "best_score_", 0.0))
         self._keep_out_of_fold(Data(X, y, fit_params), splits, [])
@@ -89,56 +101,61 @@ class SearchCV(compat.BaseSearchCV):
         if callable(self.refit):
             results = table.with_splits(results)
         if self.refit or not self.multimetric_:
-            self._choose(results, metric)
+            self._choose(request.estimator, results, metric)
         if self.refit:
-            self._refit(request.data)
+            self._refit(request.estimator, request.data)
         self._keep_out_of_fold(request.data, request.splits, self._pieces(evaluation))
         self.scorer_ = compat.named_scorers(scorer) or scorer
         self.cv_results_ = results if callable(self.refit) else table.with_splits(results)
         return self
 
     def _request(self, X: Any, y: Any, params: Params, scorer: Any) -> tuple[Request, Params]:
-        """The request, still without candidates, and the splitter's metadata."""
+        """The request, and the splitter's metadata."""
         params = compat.params_for_rows(X, params)
         fit_params, score_params, split_params = compat.search_metadata(self, params)
         cv = self._splitter(X, y, split_params)
         self.n_splits_ = cv.get_n_splits(X, y, **split_params)
-        splits = make_splits(cv, X, y, split_params)
+        # These three may draw from one generator, so they come in scikit-learn's order.
+        estimator = clone(self.estimator)
+        candidates = self._candidates()
+        splits = self._splits(cv, X, y, split_params)
         if len(splits) != self.n_splits_:
             raise InputError("model_selection.inconsistent-splits", expected=self.n_splits_, got=len(splits))
         check_design(self.estimator, cv, splits, y, scorer)
         check_weights(fit_params, score_params)
         data = Data(X, y, fit_params, score_params)
-        request = Request(self.estimator, [], data, splits, scorer, self.error_score, is_search=True)
+        request = Request(estimator, candidates, data, splits, scorer, self.error_score, is_search=True)
         return replace(request, train_scores=self.return_train_score, verbose=self.verbose), split_params
 
     def _splitter(self, X: Any, y: Any, split_params: Params) -> Any:
         return original.check_cv(self.cv, y, classifier=is_classifier(self.estimator))
 
+    def _splits(self, cv: Any, X: Any, y: Any, split_params: Params) -> Sequence[Split]:
+        return make_splits(cv, X, y, split_params)
+
     def _search(self, request: Request, split_params: Params) -> tuple[ScoreTable, Evaluation]:
-        request = self._entering(request, self._candidates())
+        self._announce(request)
         evaluation = evaluate(request, self.n_jobs, pre_dispatch=self.pre_dispatch)
         evaluation.report_failures()
         return evaluation.table, evaluation
 
-    def _entering(self, request: Request, candidates: list[Params]) -> Request:
-        """The request with these candidates, checked and announced."""
-        splits = len(request.splits)
+    def _announce(self, request: Request) -> None:
+        """Checks the candidates, and counts them out if `verbose` asks."""
+        candidates, splits = request.candidates, len(request.splits)
         if not candidates:
             raise InputError("model_selection.no-fits")
         if isinstance(self.refit, OneStandardError):  # Better to ask now than after all the fits.
             metrics = None if callable(self.scoring) else list(named(request.scorer))
-            self.refit.check(self.estimator, candidates, metrics, splits)
+            self.refit.check(request.estimator, candidates, metrics, splits)
         if self.verbose > 0:
             counts = splits, len(candidates), splits * len(candidates)
             sys.stdout.write(
                 "Fitting {} folds for each of {} candidates, totalling {} fits\n".format(*counts)
             )
-        return replace(request, candidates=candidates)
 
-    def _choose(self, results: dict[str, Any], metric: Any) -> None:
+    def _choose(self, estimator: Any, results: dict[str, Any], metric: Any) -> None:
         if isinstance(self.refit, OneStandardError):
-            self.best_index_ = self.refit.choose(results, self.estimator)
+            self.best_index_ = self.refit.choose(results, estimator)
         else:
             self.best_index_ = compat.best_index(self, metric, results)
         self.best_params_ = results["params"][self.best_index_]
@@ -146,11 +163,11 @@ class SearchCV(compat.BaseSearchCV):
             self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
             check_winner(self.best_score_)
 
-    def _winner(self) -> Any:
-        return clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+    def _winner(self, estimator: Any) -> Any:
+        return clone(estimator).set_params(**clone(self.best_params_, safe=False))
 
-    def _refit(self, data: Data) -> None:
-        self.best_estimator_, started = self._winner(), time.perf_counter()
+    def _refit(self, estimator: Any, data: Data) -> None:
+        self.best_estimator_, started = self._winner(estimator), time.perf_counter()
         self.best_estimator_.fit(*((data.X,) if data.y is None else (data.X, data.y)), **data.fit_params)
         self.refit_time_ = time.perf_counter() - started
         if hasattr(self.best_estimator_, "feature_names_in_"):
@@ -192,8 +209,9 @@ class SearchCV(compat.BaseSearchCV):
         if kept.data is not None:
             values = None
             if is_partition(kept.splits, compat.count_rows(kept.data.X)):
-                winner = self.best_estimator_ if self.refit else self._winner()
-                with use_shortcuts(kept.level), config_context(**kept.config):
+                shared = [*generators_in(self.estimator), *seeded_global()]
+                with use_shortcuts(kept.level), config_context(**kept.config), rewinding(shared):
+                    winner = self.best_estimator_ if self.refit else self._winner(self.estimator)
                     values = predict_partition(winner, kept.data, kept.splits, "predict", self.n_jobs)
             kept = self._out_of_fold = _OutOfFold(values)
         return kept.values

@@ -8,10 +8,11 @@ from sklearn import get_config
 from sklearn.model_selection import KFold, LeaveOneOut
 from sklearn.utils import get_tags
 
-from foldwise.engine import Data, LeftOut, Plan, Split
+from foldwise.engine import Data, LeftOut, Plan, Split, Workers
 from foldwise.engine.compat import count_rows
 from foldwise.messages import InputError, Message, say
 from foldwise.model_selection.metadata import Params, by_step
+from foldwise.model_selection.turns import Turns, changing_clones
 
 
 def make_splits(cv: Any, X: Any, y: Any, params: Params) -> Sequence[Split]:
@@ -29,18 +30,21 @@ def make_splits(cv: Any, X: Any, y: Any, params: Params) -> Sequence[Split]:
 def plan_for(
     estimator: Any,
     candidates: list[Params],
-    data: Data,
+    workers: Workers,
     splits: Sequence[Split],
+    turns: Turns,
     refusal: Message | None = None,
-) -> tuple[Plan, Params]:
-    """The plan, and the fit parameters as the engine names them. With a `refusal`, nothing is shared."""
+) -> tuple[Plan, Workers]:
+    """The plan, and the workers to run it on. With a `refusal`, nothing is shared."""
+    data = workers.data
+    refusal = refusal or changing_clones(estimator, candidates)
     params = by_step(estimator, candidates, data.fit_params)
     if params is None:
         refusal, params = say("engine.routed"), {}
     plan = Plan.of(estimator, candidates, len(splits), params, refusal)
-    if plan.sharing_groups and (refusal := _odd_input(plan, data, splits)):
+    if plan.sharing_groups and (refusal := _odd_input(plan, data, splits) or turns.refusal(plan)):
         plan = Plan.of(estimator, candidates, len(splits), params, refusal)
-    return plan, params
+    return plan, workers.given(params, turns.watch(plan))
 
 
 def _odd_input(plan: Plan, data: Data, splits: Sequence[Split]) -> Message | None:

@@ -1,6 +1,7 @@
 """`cross_validate` and `cross_val_score`."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -14,20 +15,33 @@ from foldwise.model_selection.cautions import check_design, check_weights
 from foldwise.model_selection.evaluation import Request, evaluate
 from foldwise.model_selection.metadata import route
 from foldwise.model_selection.sharing import make_splits
+from foldwise.model_selection.turns import SplitsInTurn, ahead_of_fits
 
 
 def prepare(
-    function: str, estimator: Any, X: Any, y: Any, groups: Any, cv: Any, scorer: Any, params: Any
+    function: str,
+    estimator: Any,
+    X: Any,
+    y: Any,
+    groups: Any,
+    cv: Any,
+    scorer: Any,
+    params: Any,
+    splits_lazily: bool = False,
 ) -> tuple[Data, Sequence[Split]]:
-    """The data and the splits, from the arguments that all the functions have."""
+    """The data and the splits, from the arguments that all the functions have.
+
+    Where scikit-learn `splits_lazily`, between the fits, this may raise `SplitsInTurn`.
+    """
     compat.refuse_routed_groups(groups)
     X, y, groups = indexable(X, y, groups)
     cv = original.check_cv(cv, y, classifier=is_classifier(estimator))
     fit_params, score_params, split_params = route(function, estimator, cv, scorer, groups, params)
-    splits = make_splits(cv, X, y, split_params)
-    check_design(estimator, cv, splits, y, scorer)
-    if scorer is not None:
-        check_weights(fit_params, score_params)
+    with ahead_of_fits(estimator, cv) if splits_lazily else nullcontext():
+        splits = make_splits(cv, X, y, split_params)
+        check_design(estimator, cv, splits, y, scorer)
+        if scorer is not None:
+            check_weights(fit_params, score_params)
     return Data(X, y, fit_params, score_params), splits
 
 
@@ -50,8 +64,14 @@ def cross_validate(
     error_score: Any = np.nan,
 ) -> dict[str, Any]:
     """As `sklearn.model_selection.cross_validate`. Work that folds share is timed once, and divided."""
+    arguments = dict(locals())
     scorer = check_scoring(estimator, scoring=scoring, raise_exc=error_score == "raise")
-    data, splits = prepare("cross_validate", estimator, X, y, groups, cv, scorer, params)
+    try:
+        data, splits = prepare(
+            "cross_validate", estimator, X, y, groups, cv, scorer, params, splits_lazily=not return_indices
+        )
+    except SplitsInTurn:
+        return original.cross_validate(**arguments)
     request = Request(
         estimator=estimator,
         candidates=[{}],

@@ -10,8 +10,6 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 # Worked on in pieces of this many cells, which stay in the processor's cache.
 PIECE_CELLS = 2**16
-# exp(-200) is zero to libsvm's float32, and far smaller results are slow to compute.
-LOWEST_EXPONENT = -200.0
 
 
 class Kernel(NamedTuple):
@@ -36,8 +34,9 @@ def kernel_matrices(A: Any, B: Any, kernels: Sequence[Kernel]) -> Iterator[np.nd
 def _apply(kernel: Kernel, shared: np.ndarray, out: np.ndarray) -> None:
     if kernel.name == "rbf":
         np.multiply(shared, -kernel.gamma, out=out)
-        np.clip(out, LOWEST_EXPONENT, 0.0, out=out)
-        np.exp(out, out=out)
+        np.minimum(out, 0.0, out=out)  # Rounding can make a squared distance negative.
+        with np.errstate(under="ignore"):
+            np.exp(out, out=out)
     elif kernel.name == "poly":
         factor = shared * kernel.gamma + kernel.coef0
         out[:] = factor

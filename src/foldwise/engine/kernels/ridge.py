@@ -37,6 +37,7 @@ def ridge_path(
     for route in routes if len(alphas) <= CHOLESKYS_AN_EIGH else reversed(routes):
         if (left := ~is_exact).any():
             solutions[left], is_exact[left] = route(gram, cross, alphas[left])
+    is_exact &= alphas < np.finfo(dtype).max  # The estimator holds its penalty in that type.
     solutions[~is_exact] = 0
     return solutions, is_exact
 

@@ -19,6 +19,8 @@ FIT_OVERHEAD = 1e8
 # How far an iterative solver's own answer may be from a shortcut's: in probability, or in the target's
 # standard deviations.
 MOST_PROBABILITY_MISSED, MOST_DEVIATIONS_MISSED = 0.03, 0.01
+# scikit-learn's default. Under a looser one, a solver may stop short of the optimum at any penalty.
+USUAL_TOL = 1e-4
 
 
 class Declined(Exception):
@@ -148,12 +150,25 @@ class Shortcut(ABC):
         """How its answer for these settings may differ from the estimator's own."""
         return say("engine.near-ties") if self.iterative else None
 
+    def idle_seeds(self, settings: Mapping[str, Any], y: Any) -> int | None:
+        """How many seeds the estimator's `fit` takes from NumPy's global generator, to no effect on its
+        answer beyond `tol`. None if the answer may depend on what it draws there."""
+        return None if settings.get("random_state", 0) is None else 0
+
     def position(self, settings: Mapping[str, Any]) -> Any:
         """Sorts a path from its cheap, simple end. Models at one position are the same model."""
         return tuple(settings[name] for name in self.path)
 
     def pays(self, load: Load, settings: Mapping[str, Any]) -> bool:
         """For a probed shortcut: whether it should take less time than the plain fits."""
+        return True
+
+    def lines(self, models: Sequence[Step]) -> list[list[int]]:
+        """For a probed shortcut: the models' places, in runs along which only the penalty weakens."""
+        return [list(range(len(models)))]
+
+    def stops_by_optimality(self, settings: Mapping[str, Any]) -> bool:
+        """For a probed shortcut: whether the solver goes on until its gradient or duality gap is small."""
         return True
 
     def for_probing(self, model: Step, fold: Fold) -> Step:

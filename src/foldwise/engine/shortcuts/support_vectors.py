@@ -64,6 +64,12 @@ class SupportVectors(Shortcut):
     def caveat(self, settings: Mapping[str, Any], may_reseed: bool) -> Message:
         return say("engine.shared-kernel")
 
+    def idle_seeds(self, settings: Mapping[str, Any], y: Any) -> int | None:
+        if settings.get("random_state") is not None:
+            return 0
+        # libsvm always takes a seed, and uses it only for the folds that calibrate its probabilities.
+        return 1 if base.one_of(False, "deprecated")(settings.get("probability", False)) else None
+
     def position(self, settings: Mapping[str, Any]) -> tuple[Any, ...]:
         """A setting that the kernel ignores makes no other model."""
         gamma = 0.0 if settings["kernel"] == "linear" else settings["gamma"]

@@ -18,6 +18,8 @@ Formula = Callable[[np.ndarray, np.ndarray, Weights], np.ndarray]
 
 # Formulas work on this many cells at a time, which stay in the processor's cache.
 PIECE_CELLS = 2**16
+# Numbers below this power of their type's largest can be squared and summed: up to 7e12 in float32.
+TAME_POWER = 1 / 3
 
 
 def _median_error(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> np.ndarray:
@@ -53,8 +55,26 @@ def by_formula(scorer: Scorer, answers: Answers, params: dict[str, Any]) -> np.n
         if weights.shape != answers.truth.shape[:1] or not (weights.min() >= 0 and weights.sum() > 0):
             return unknown
     score = _regression if answers.fitted.classes is None else _classification
-    scores = score(scorer, answers, weights)
-    return unknown if scores is None else scorer.sign * scores
+    with np.errstate(all="ignore"):
+        scores = score(scorer, answers, weights)
+    if scores is None:
+        return unknown
+    return np.where(_is_tame(scorer, answers) & np.isfinite(scores), scorer.sign * scores, np.nan)
+
+
+def _is_tame(scorer: Scorer, answers: Answers) -> np.ndarray:
+    """For each model, whether its answers and the truth are finite, and far from overflowing a metric.
+
+    scikit-learn's metrics refuse the one, and meet the other in the narrower of the two types.
+    """
+    is_tame = np.ones(answers.fitted.count, dtype=bool)
+    both = [answers.truth[None], answers[str(scorer.method_for(answers.fitted))]]
+    if floats := [values for values in both if values.dtype.kind == "f"]:
+        largest = min(float(np.finfo(values.dtype).max) for values in floats) ** TAME_POWER
+        for values in floats:
+            others = tuple(range(1, values.ndim))
+            is_tame &= (values.max(axis=others) < largest) & (values.min(axis=others) > -largest)
+    return is_tame
 
 
 def regression_formula(scorer: Scorer, y: np.ndarray) -> Formula | None:

@@ -55,6 +55,9 @@ class DescentMatrix(CrossFoldShortcut):
             return error.message
         return None
 
+    def idle_seeds(self, settings: Mapping[str, Any], y: Any) -> int:
+        return 0  # Only batches are drawn.
+
     def position(self, settings: Mapping[str, Any]) -> tuple[Any, ...]:
         recipe = Recipe.of(settings)
         alpha, norm, power = recipe.penalty

@@ -1,5 +1,6 @@
 """Lasso and elastic net: one Gram matrix, then each penalty starts from the last one's solution."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -43,6 +44,10 @@ class LassoPath(SquaredErrorShortcut):
             return say("engine.setting", name="fit_intercept", value="False")
         return super().refusal(model)
 
+    def idle_seeds(self, settings: Mapping[str, Any], y: Any) -> int:
+        targets = math.prod(np.shape(y)[1:])
+        return targets if settings["random_state"] is None else 0
+
     def position(self, settings: Mapping[str, Any]) -> tuple[float, float]:
         return -float(settings["alpha"]), -float(settings.get("l1_ratio", 1))
 
@@ -51,6 +56,13 @@ class LassoPath(SquaredErrorShortcut):
         plain = load.models * (base.FIT_OVERHEAD + (4 * load.iterations + 100) * load.rows * load.columns)
         shared = load.splits if load.across and load.columns < load.rows else 1
         return load.columns**2 * (load.rows / shared + 400) < plain
+
+    def lines(self, models: Sequence[Step]) -> list[list[int]]:
+        ratios = np.array([self.position(model.settings)[1] for model in models])
+        return [np.flatnonzero(ratios == ratio).tolist() for ratio in np.unique(ratios)]
+
+    def stops_by_optimality(self, settings: Mapping[str, Any]) -> bool:
+        return settings["tol"] <= base.USUAL_TOL
 
     def for_probing(self, model: Step, fold: Fold) -> Step:
         # Coordinate descent makes the same updates from the Gram matrix as from the rows.

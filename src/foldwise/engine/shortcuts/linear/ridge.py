@@ -47,6 +47,9 @@ class RidgePath(SquaredErrorShortcut):
         "tol": base.is_size,
     }
 
+    def idle_seeds(self, settings: Mapping[str, Any], y: Any) -> int:
+        return 0  # Only the solvers that it declines use `random_state`.
+
     def position(self, settings: Mapping[str, Any]) -> float:
         return -float(settings["alpha"])
 

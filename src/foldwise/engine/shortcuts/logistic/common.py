@@ -68,6 +68,18 @@ class LogisticShortcut(Shortcut):
             return say("engine.setting", name="C", value=str(settings["C"]))
         return None
 
+    def idle_seeds(self, settings: Mapping[str, Any], y: Any) -> int | None:
+        if settings["random_state"] is not None:
+            return 0
+        if settings["solver"] in ("liblinear", "sag", "saga"):
+            return 1
+        # With an L1 penalty, the others take a seed at each Newton step.
+        return None if l1_share(settings) else 0
+
+    def stops_by_optimality(self, settings: Mapping[str, Any]) -> bool:
+        # These two stop when the coefficients move slowly, wherever the intercept is.
+        return settings["solver"] not in ("sag", "saga") and settings["tol"] <= base.USUAL_TOL
+
     def position(self, settings: Mapping[str, Any]) -> float:
         return -logistic_alpha(settings)
 

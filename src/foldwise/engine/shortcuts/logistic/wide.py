@@ -33,14 +33,15 @@ class LbfgsSteps(LogisticShortcut):
         settings = models[0].settings
         problem = FoldProblem.of(settings, fold)
         coef = np.zeros((len(models), *problem.loss.shape))
+        declined: dict[int, Message] = {}
         for point, alpha in enumerate(common.alphas_of(models)):
             l2 = alpha * problem.is_penalised
             found = lbfgs_from_zero(problem.loss, l2, settings["tol"], settings["max_iter"])
-            if found is None:  # Weaker penalties take longer still.
-                reason = say("engine.out-of-iterations", max_iter=settings["max_iter"])
-                return Solutions(problem, coef, dict.fromkeys(range(point, len(models)), reason))
-            coef[point] = found
-        return Solutions(problem, coef, {})
+            if found is None:
+                declined[point] = say("engine.out-of-iterations", max_iter=settings["max_iter"])
+            else:
+                coef[point] = found
+        return Solutions(problem, coef, declined)
 
 
 class WideLogisticPath(LogisticShortcut):

@@ -88,6 +88,12 @@ class Forest(DecisionTree):
         "oob_score": lambda value: base.is_flag(value) or callable(value),
     }
 
+    def refusal(self, model: Step) -> Message | None:
+        # A classifier's tree negates such an array in place, and a forest's trees all hold the same one.
+        if is_classifier(model.base) and getattr(model.settings["monotonic_cst"], "dtype", None) == np.int8:
+            return say("engine.int8-constraints")
+        return super().refusal(model)
+
     def grower(self, models: Sequence[Step], fold: Fold) -> Grower:
         return ForestGrower(models[0], fold, _tree_count(models[-1].settings))
 

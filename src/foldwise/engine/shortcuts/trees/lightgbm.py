@@ -1,7 +1,7 @@
 """LightGBM: a fold's rows are binned once, and the longest run holds every shorter one."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -34,6 +34,7 @@ BEFORE_BINNING = (
     "min_data_in_leaf monotone_constraints n_jobs num_threads random_state seed subsample_for_bin verbose "
     "verbosity"
 )
+LEAF_SIZES = ("min_child_samples", "min_data_in_leaf")
 # The estimator keeps these from LightGBM's own training.
 WRAPPER_SETTINGS = ("class_weight", "importance_type", "n_estimators", "n_jobs")
 # The objectives whose raw score is the prediction.
@@ -58,6 +59,9 @@ class LightGBMStages(Shortcut):
         library = sys.modules.get("lightgbm")
         return library is not None and kind in (library.LGBMClassifier, library.LGBMRegressor)
 
+    def idle_seeds(self, settings: Mapping[str, Any], y: Any) -> int:
+        return 0  # Without a seed, LightGBM uses fixed ones.
+
     def fit(self, models: Sequence[Step], fold: Fold) -> Fitted:
         import lightgbm
 
@@ -71,7 +75,7 @@ class LightGBMStages(Shortcut):
 
         # A round that finds no split adds no tree, yet a later round, on another sample, may.
         trees_after: list[int] = []
-        with shared_bins(fold, models[-1], BEFORE_BINNING.split(), binned) as rows:
+        with shared_bins(fold, models[-1], _deciding_bins(settings), binned) as rows:
             booster = lightgbm.train(
                 parameters,
                 rows,
@@ -81,6 +85,17 @@ class LightGBMStages(Shortcut):
             )
         counts = [trees_after[model.settings["n_estimators"] - 1] for model in models]
         return _Stages(booster, counts, classes, parameters["num_threads"])
+
+
+def _deciding_bins(settings: Mapping[str, Any]) -> Iterable[str]:
+    """The settings that can reach the binning.
+
+    LightGBM raises a leaf size below 2 to suit other settings, such as `path_smooth`. So there, all can.
+    """
+    leaf_sizes = [settings[name] for name in LEAF_SIZES if settings.get(name) is not None]
+    if all(base.is_count(size) and size >= 2 for size in leaf_sizes):
+        return BEFORE_BINNING.split()
+    return [name for name in settings if name != "n_estimators"]
 
 
 def _table(X: Any) -> Any:

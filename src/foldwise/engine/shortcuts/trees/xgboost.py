@@ -49,6 +49,9 @@ class XGBoostStages(Shortcut):
         library = sys.modules.get("xgboost")
         return library is not None and kind in (library.XGBClassifier, library.XGBRegressor)
 
+    def idle_seeds(self, settings: Mapping[str, Any], y: Any) -> int:
+        return 0  # Without a seed, XGBoost uses a fixed one.
+
     def position(self, settings: Mapping[str, Any]) -> int:
         return int(settings["n_estimators"] or DEFAULT_ROUNDS)
 
