@@ -191,3 +191,21 @@ def test_a_score_that_has_made_nearly_all_its_climb_is_good(accuracy, verdict, e
     if verdict == "good":
         share = (accuracy[-1] - np.interp(0.8, T, accuracy)) / np.ptp(accuracy)
         assert result._result.advice[0].values["share"] == pytest.approx(share, rel=0.05)
+
+
+@pytest.mark.parametrize("gain", [0.06, 0.09])
+@pytest.mark.parametrize("every", [1, 7])
+def test_a_slow_fall_that_keeps_its_pace_has_not_levelled_off(gain, every):
+    falling = 1 - gain * T[::every] ** 0.9
+    assert codes(judged(falling, 1.1 * falling)) == ["still-improving", "train-longer"]
+
+
+def test_a_fall_that_has_slowed_is_good_but_not_called_flat():
+    slowing = 1 + np.exp(-4 * T) / 2
+    assert codes(judged(slowing, slowing)) == ["slowed", "keep-or-go-on"]
+
+
+@pytest.mark.parametrize("second", [0.9 - 0.4 * T, 1.1 - 0.2 * T], ids=["better", "worse"])
+def test_numbered_sets_go_by_their_order(second):
+    result = diagnose({"validation_0": {"logloss": 1 - 0.3 * T}, "validation_1": {"logloss": second}})
+    assert result.to_dict()["train"]["column"] == "validation_0 logloss"

@@ -6,8 +6,10 @@ from itertools import product
 
 import numpy as np
 
+from foldwise.diagnosis.judging import FEWEST_STEPS, STANDING
 from foldwise.diagnosis.log import Log
 from foldwise.diagnosis.names import Name, split_words
+from foldwise.diagnosis.trend import Trend
 from foldwise.messages import InputError, Message, nearest, say
 
 _PLUS = " + "
@@ -53,6 +55,11 @@ def choose_curves(
     free = [name for name in _curves(log) if name not in asked_train + asked_valid]
     trains = asked_train or [name for name in free if not name.is_held_out]
     valids = asked_valid or [name for name in free if name.is_held_out and log.count(name)]
+    if not valids and (apart := _on_lines_of_their_own(log, free + asked_train)):
+        valids = [name for name in apart if name not in asked_train]
+        trains = [name for name in trains if name not in valids]
+        if valids:
+            notes.append(say("diagnose.lines-of-its-own", name=min(valids, key=partial(_rank, log)).text))
     if not trains:
         trains = _training_among_numbered(log, free, asked_valid, notes)
         valids = [name for name in valids if name not in trains]
@@ -142,24 +149,46 @@ def _asked(text: str | None, flag: str, log: Log) -> list[Name]:
 def _training_among_numbered(
     log: Log, free: list[Name], asked_valid: list[Name], notes: list[Message]
 ) -> list[Name]:
-    """XGBoost calls every set `validation_N`. The first is training, unless another learned more."""
+    """XGBoost calls every set `validation_N`. They go by their order, and the first is training.
+
+    Only a curve that turns for the worse while another does not cannot be the one that was trained on.
+    """
     numbered = [name for name in free if name.set_number is not None and log.count(name)]
     if not numbered or len({name.set_number for name in numbered + asked_valid}) < 2:
         return []
     metric = min(numbered, key=partial(_rank, log)).metric
     alike = [name for name in numbered if name.metric == metric]
 
-    def end_and_change(name: Name) -> np.ndarray:
-        column = log.columns[name]
-        losses = column[~np.isnan(column)] * (-1 if rises(name, column) else 1)
-        return np.array([losses[-1], losses[-1] - losses[0]])
+    first, *later = sorted(alike, key=lambda name: name.set_number or 0)
+    training = first
+    if _got_worse(log, first):
+        training = next((name for name in later if not _got_worse(log, name)), first)
+    notes.append(say("diagnose.numbered-sets", name=training.text))
+    return [name for name in numbered if name.set_number == training.set_number]
 
-    best, *others = sorted(alike, key=lambda name: name.set_number or 0)
-    for other in others:
-        if (end_and_change(other) < end_and_change(best)).all():
-            best = other
-    notes.append(say("diagnose.numbered-sets", name=best.text))
-    return [name for name in numbered if name.set_number == best.set_number]
+
+def _got_worse(log: Log, name: Name) -> bool:
+    values = log.columns[name][np.isfinite(log.columns[name])]
+    if len(values) < FEWEST_STEPS:
+        return False
+    rise, noise = Trend(name.text, np.arange(len(values)), values, rises(name, values)).rise_from_best()
+    return rise > max(STANDING, noise)
+
+
+def _on_lines_of_their_own(log: Log, unmarked: list[Name]) -> list[Name]:
+    """Metrics that name no set and never share a line with the training loss are from another pass."""
+    losses = [name for name in unmarked if name.is_part_of_loss and log.count(name)]
+    if not losses:
+        return []
+    is_training = ~np.isnan(log.columns[min(losses, key=partial(_rank, log))])
+    return [
+        name
+        for name in unmarked
+        if name.role is None
+        and name not in losses
+        and log.count(name) > 1
+        and np.isnan(log.columns[name][is_training]).all()
+    ]
 
 
 def rises(name: Name, values: np.ndarray) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.diagnosis.choosing import choose_curves, one_run, rises, with_total_losses
+from foldwise.diagnosis.clocks import on_one_clock
 from foldwise.diagnosis.judging import FEWEST_STEPS, Finding, judge
 from foldwise.diagnosis.log import Log
 from foldwise.diagnosis.names import Name
@@ -70,6 +71,8 @@ def diagnose_history(log: Log, train: str | None = None, valid: str | None = Non
     notes = list(log.notes)
     names = choose_curves(log, train, valid, notes)
     chosen = [name for name in names if name is not None]
+    if len(chosen) == 2:
+        log = on_one_clock(log, chosen[0], chosen[1], notes)
     timeline = find_timeline(log, [log.columns[name] for name in chosen], notes)
     training, validation = (_trend(log, timeline, name, chosen, notes) if name else None for name in names)
     verdict, advice = _find_break(log, timeline, chosen, notes) or judge(training, validation)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldwise.diagnosis.timeline import whole
-from foldwise.diagnosis.trend import BLOWN_UP, Trend
+from foldwise.diagnosis.trend import BLOWN_UP, LAST_STRETCH, Trend
 from foldwise.diagnosis.verdict import CLEARLY_WORSE, STILL_FALLING, Verdict
 from foldwise.messages import Message, say
 
@@ -18,6 +18,8 @@ GIVEN_BACK = 0.3
 STANDING, MEMORISED = 0.002, np.log(10)
 # A score has as good as levelled off if its last stretch brought less than this share of its whole climb.
 NEARLY_LEVEL = 0.05
+# A curve that ends at half of its average pace has not levelled off, however slow that pace is.
+KEEPING_PACE = LAST_STRETCH / 2
 WIDE_GAP = 1.25
 # Validation that jumps by this share from step to step earns a word of advice.
 JUMPY = 0.05
@@ -52,7 +54,8 @@ def _judge_both(train: Trend | None, validation: Trend) -> Finding:
         evidence = say("diagnose.got-worse", name=validation.name, best=best, last=last, step=step)
         return "overfit", [evidence, say("diagnose.stop-at", step=step), say("diagnose.regularise")]
     fall, noise = validation.last_fall()
-    is_falling = not is_worse and fall > max(FALLING, noise)
+    has_trend = not is_worse and fall > max(STANDING, noise)
+    is_falling = has_trend and fall > FALLING
     learner = train or validation
     if learner.total_gain() < max(WORSE, learner.noise) and not is_falling:
         first, last = learner.values[[0, -1]]
@@ -60,12 +63,17 @@ def _judge_both(train: Trend | None, validation: Trend) -> Finding:
         return "underfit", [evidence, say("diagnose.get-moving")]
     if is_worse:
         return "unknown", [say("diagnose.drifted", step=step)]
-    if is_falling and (share := validation.share_of_progress(fall)) < NEARLY_LEVEL:
+    share = validation.share_of_progress(fall)
+    # A loss may start anywhere, so a small share of its whole gain does not show that it has levelled off.
+    if is_falling and validation.ceiling and share < NEARLY_LEVEL:
         evidence = say("diagnose.nearly-levelled", name=validation.name, share=share)
         return "good", [evidence, say("diagnose.keep-or-go-on"), *_about_the_gap(train, validation)]
-    if is_falling:
+    if is_falling or (has_trend and KEEPING_PACE < share < np.inf):
         evidence = say("diagnose.still-improving", name=validation.name, gain=validation.share_of_error(fall))
         return "underfit", [evidence, say("diagnose.train-longer")]
+    if has_trend:
+        evidence = say("diagnose.slowed", name=validation.name, gain=validation.share_of_error(fall))
+        return "good", [evidence, say("diagnose.keep-or-go-on"), *_about_the_gap(train, validation)]
     evidence = say(
         "diagnose.levelled", name=validation.name, best=validation.values[validation.best], step=step
     )

@@ -23,10 +23,10 @@ class Timeline:
 
 
 def find_epochs(log: Log) -> Name | None:
-    return next((name for name in _counters(log) if name.counter in EPOCHS), None)
+    return next((name for name in find_counters(log) if name.counter in EPOCHS), None)
 
 
-def _counters(log: Log) -> list[Name]:
+def find_counters(log: Log) -> list[Name]:
     """Finest first, and then a first column that counts up."""
     named = [name for name, column in log.columns.items() if name.counter and np.isfinite(column).any()]
     # Weights & Biases' own `_step` counts the calls to `log`, so it is the last resort in an export.
@@ -43,12 +43,10 @@ def _counters(log: Log) -> list[Name]:
 
 
 def find_timeline(log: Log, curves: list[np.ndarray], notes: list[Message]) -> Timeline:
-    for counter in _counters(log):
+    for counter in find_counters(log):
         steps = log.columns[counter]
         rows = np.isfinite(steps).nonzero()[0]
-        covers_curves = all(
-            np.isfinite(steps[~np.isnan(curve)]).mean() > 0.5 for curve in curves if _is_logged(curve)
-        )
+        covers_curves = all(covers(steps, curve) for curve in curves if _is_logged(curve))
         if not covers_curves or (len(rows) > 1 and not np.ptp(steps[rows])):
             continue
         if all(_are_distinct(steps[rows][~np.isnan(curve[rows])]) for curve in curves):
@@ -58,6 +56,11 @@ def find_timeline(log: Log, curves: list[np.ndarray], notes: list[Message]) -> T
             return _joined(counter.text, rows, steps, restarts, curves[0], notes)
     notes.append(say("diagnose.counted-from-zero"))
     return Timeline(None, np.arange(len(curves[0])), np.arange(len(curves[0]), dtype=float))
+
+
+def covers(steps: np.ndarray, curve: np.ndarray) -> bool:
+    """Whether most of the curve's values have a step."""
+    return bool(np.isfinite(steps[~np.isnan(curve)]).mean() > 0.5)
 
 
 def _is_logged(curve: np.ndarray) -> bool:

@@ -126,12 +126,9 @@ class Trend:
         return min(float(-np.expm1(-fall) / (1 - floor)), 1.0)
 
     def share_of_progress(self, fall: float) -> float:
-        """The share of a score's whole climb that a fall to the last level was.
-
-        Infinite unless the score has a ceiling: a loss may start anywhere, so its progress is no measure.
-        """
+        """The share of the curve's whole gain that a fall to the last level was."""
         start, end = np.exp(self.start), np.exp(self.smooth[-1])
-        return float(end * np.expm1(fall) / (start - end)) if self.ceiling and start > end else np.inf
+        return float(end * np.expm1(fall) / (start - end)) if start > end else np.inf
 
     def last_fall(self) -> tuple[float, float]:
         """How far it fell over the last fifth of the steps, by a straight line, and the noise."""
