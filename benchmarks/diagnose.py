@@ -124,6 +124,12 @@ def label(train, true):
     return "underfit" if true[-1 - 2 * width] > 1.02 * true[-1] or first < 1.05 * train[-1] else "good"
 
 
+def keeps_its_pace(true):
+    """Whether the true error ends at over half of its average pace. `label` takes no account of that."""
+    last_fifth = true[-1 - len(true) // 5] - true[-1]
+    return last_fifth > 0.1 * (true[0] - true[-1]) > 0
+
+
 def outcome(losses):
     """The label, and the verdict."""
     train, validation, true = losses
@@ -131,11 +137,14 @@ def outcome(losses):
 
 
 def report(seeds, runs):
+    runs = list(runs)
     outcomes = [outcome(losses) for losses in runs]
     counts = Counter(outcomes)
     print(f"{'label / verdict':16}" + "".join(f"{name:>10}" for name in VERDICTS))
     for truth in VERDICTS[:4]:
         print(f"{truth:16}" + "".join(f"{counts[truth, said]:10}" for said in VERDICTS))
+    hurried = [losses[2] for losses, pair in zip(runs, outcomes, strict=True) if pair == ("good", "underfit")]
+    print(f"good, called underfit: {sum(map(keeps_its_pace, hurried))} of {len(hurried)} keep their pace")
     right = np.array([truth == said for truth, said in outcomes])
     for number, trainer in enumerate(TRAINERS):
         print(f"{trainer.__name__}: {right[np.array(seeds) % 3 == number].mean():.1%} right")
