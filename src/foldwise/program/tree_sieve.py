@@ -29,7 +29,7 @@ class Sieve:
 
     def __init__(self, forest: "Forest") -> None:
         self._n_outputs = forest.n_outputs
-        self._leaves = np.require(forest.leaves[:, 0], float, "CAW")
+        self._leaves = np.require(forest.leaves[:, 0], float, ["C", "A", "W"])
         self._first_outputs = forest.first_outputs.astype(np.intp)
         split_starts = forest.split_starts()
         self._leaf_starts = split_starts[:-1] + np.arange(len(forest))
@@ -176,12 +176,12 @@ def _add_compiled(
         for row in range(n_rows):
             borne[row] = first_leaf
         for move in range(move_starts[tree], move_starts[tree + 1]):
-            page = index(move_pages[move])
+            tested = index(move_pages[move])
             low, span, source = moves[0, move], moves[1, move], moves[2, move]
             target = byte(source + moves[3, move])
             for row in range(n_rows):
                 leaf = borne[row]
-                is_moved = (byte(ranks[page, row] - low) <= span) & (leaf == source)
+                is_moved = (byte(ranks[tested, row] - low) <= span) & (leaf == source)
                 borne[row] = target if is_moved else leaf
         leaf_start, output = index(leaf_starts[tree]), index(first_outputs[tree])
         for row in range(n_rows):

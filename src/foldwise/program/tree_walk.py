@@ -31,7 +31,7 @@ class Walk:
     """
 
     def __init__(self, forest: "Forest") -> None:
-        self._n_outputs, self._leaves = forest.n_outputs, np.require(forest.leaves, float, "CAW")
+        self._n_outputs, self._leaves = forest.n_outputs, np.require(forest.leaves, float, ["C", "A", "W"])
         self._first_outputs = forest.first_outputs.astype(np.intp)
 
         columns, has_set = forest.columns.astype(np.intp), forest.set_sizes > 0
