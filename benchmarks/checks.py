@@ -75,7 +75,7 @@ def held_out(data):
     for train, test in splits:
         known = data.for_training(train)
         encoder, matrix = Encoder.fit(known.features, known.schema, known.y, 0, known.groups)
-        predicted.append(Ridge().fit(matrix, known.y).predict(encoder.transform(data.features.iloc[test])))
+        predicted.append(Ridge().fit(matrix, known.y).predict(encoder.program(data.features.iloc[test])))
     rows = np.concatenate([split.test for split in splits])
     return OutOfFold(rows, 0 * rows, 0 * rows, data.y[rows], np.concatenate(predicted), None)
 

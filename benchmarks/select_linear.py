@@ -22,7 +22,8 @@ from foldwise.engine.compat import logistic
 from foldwise.models.families.grid import Problem
 from foldwise.models.families.linear import Linear
 from foldwise.models.objective import Objective
-from foldwise.models.views.splines import SPLINE_DEGREE, SPLINE_KNOTS, curved_columns
+from foldwise.models.views.splines import SPLINE_KNOTS, curved_columns
+from foldwise.program.columns import SPLINE_DEGREE
 
 ROWS, COLUMNS, REPEATS = 20_000, 50, 3
 # Five outer folds each search four inner ones, on 60% of the rows; the final search has five of 80%.

@@ -51,7 +51,8 @@ def test_a_model_saved_alone_predicts_and_holds_no_training_row(tmp_path):
     folder = result.save(tmp_path, model_only=True)
     assert sorted(path.name for path in folder.glob("[!.]*")) == ["model.json", "model.npz"]
     with np.load(folder / "model.npz") as arrays:
-        assert max(array.size for array in arrays.values()) < len(frame) / 2
+        # The ranges keep a thousand quantiles of the errors, however many rows there are.
+        assert [array.size for array in arrays.values() if array.size >= 100] == [1000]
     loaded = foldwise.load(folder)
     np.testing.assert_array_equal(loaded.predict(frame), result.predict(frame))
     assert "without its study" in repr(loaded)
@@ -68,8 +69,8 @@ def test_predicting_imports_no_report_and_no_search(tmp_path):
     command = [sys.executable, "-c", program, "predict", tmp_path / "m", tmp_path / "new.csv"]
     modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     layers = {name.split(".")[1] for name in modules if name.startswith("foldwise.")}
-    assert "models" in layers
-    assert not layers & {"report", "selection", "engine", "diagnosis", "descent", "clustering"}
+    assert "program" in layers
+    assert not layers & {"report", "search", "study", "engine", "diagnosis", "descent", "clustering"}
 
 
 def test_ones_own_estimator_is_blended_with_the_built_in_ones(tmp_path):

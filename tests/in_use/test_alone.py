@@ -18,6 +18,8 @@ from foldwise.api.results.selection import model_of
 from foldwise.models.families.grid import Problem
 from foldwise.models.families.registry import FAMILIES
 from foldwise.models.objective import Objective
+from foldwise.program.columns import Scale
+from foldwise.program.mixing import GaussianKernel
 from foldwise.store.archive import unpack
 
 RELEASED = Path(__file__).parents[1] / "store" / "saved"
@@ -38,7 +40,7 @@ def planted(rows=ROWS):
 
 
 def contents(folder):
-    """All the text, with boosting's unzipped, and all the numbers."""
+    """All the text, with any that is zipped, and all the numbers."""
     text, numbers = json.dumps(json.loads((folder / "model.json").read_bytes()), ensure_ascii=False), []
     for array in unpack((folder / "model.npz").read_bytes()).values():
         if array.dtype.kind == "f":
@@ -80,7 +82,7 @@ def quietly(predict, rows):
 def test_nothing_of_one_row_is_saved(tmp_path, family, copies):
     table = planted()
     result = foldwise.select(pd.concat([table] * copies), "y", models=family, effort="quick", cv=3, jobs=1)
-    assert family in {member.recipe.family.kind for member in model_of(result).members}
+    assert family in {recipe.family.kind for _, recipe in result.model.recipe.blend}
     assert result.schema.names == ["a", "b", "town", "notes"]
     assert not save_alone(result, tmp_path)
 
@@ -90,11 +92,10 @@ def test_nothing_of_one_row_is_saved(tmp_path, family, copies):
     assert not re.findall("secret|龘|靐", text, flags=re.IGNORECASE)
     alone = foldwise.load(tmp_path)
     cells = [table[["a", "b", "y"]].to_numpy()]
-    cells += [
-        encoder.parts[0].transform(table)[:, :2]
-        for encoder in model_of(alone).encoders
-        if not encoder.encoding.coded
-    ]
+    for scale in model_of(alone).program.steps(Scale):
+        if np.size(scale.centre) == 2:
+            cells.append(scale(cells[0][:, :2]))
+    assert len(cells) > 1 or family in ("boosting", "stacking")
     cells = np.concatenate([block.ravel() for block in cells])
     assert not np.isclose(numbers[:, None], cells, rtol=1e-11, atol=0).any()
     np.testing.assert_array_equal(quietly(alone.predict, table), quietly(result.predict, table))
@@ -121,9 +122,9 @@ def test_no_centre_of_a_kernel_is_a_row(tmp_path, rows, columns):
     X = pd.DataFrame(random.normal(size=(rows, 1)) + random.normal(size=(rows, columns))).add_prefix("x")
     result = foldwise.select(X.assign(y=X.mean(axis=1)), "y", models="kernel", effort="quick", cv=3, jobs=1)
     model = model_of(foldwise.load(result.save(tmp_path, model_only=True)))
-    view = model.members[0].view
-    encoded = model.encoders[0].transform(X)[:, slice(None) if view.columns is None else view.columns]
-    assert cdist(view.expansion.centres, encoded).min() > 0.03
+    (kernel, *_), member = model.program.steps(GaussianKernel), model.program.alternatives()[0][1]
+    encode, _, _ = member.at_first_mixing()
+    assert cdist(kernel.centres, encode(X)).min() > 0.03
 
 
 def test_neighbours_are_never_a_default():

@@ -1,10 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from foldwise.models.encoders.bounds import Bounds
+from foldwise.models.encoders.bounds import fit_bounds
 from foldwise.models.encoders.numbers import Numbers
 
 SKEWED = {
@@ -19,7 +17,7 @@ SKEWED = {
 @pytest.mark.parametrize("kind", SKEWED)
 def test_a_long_tail_is_seldom_wild(kind, rows):
     values = SKEWED[kind](np.random.default_rng(0), (rows, 400))
-    assert Bounds.fit(values).are_wild(values).any(axis=0).mean() <= 0.01
+    assert fit_bounds(values).are_wild(values).any(axis=0).mean() <= 0.01
 
 
 @pytest.mark.parametrize("slips", [[999], [-999, 999], [1e308, 999, 999]])
@@ -27,9 +25,9 @@ def test_a_long_tail_is_seldom_wild(kind, rows):
 def test_only_the_slips_are_wild_and_they_are_held_in_range(rows, slips):
     ages = np.random.default_rng(0).integers(20, 70, rows).astype(float)
     values = np.r_[slips, np.nan, ages][:, None]
-    bounds = Bounds.fit(values)
+    bounds = fit_bounds(values)
     assert np.flatnonzero(bounds.are_wild(values)).tolist() == list(range(len(slips)))
-    held = bounds.hold(values)[:, 0]
+    held = bounds(values)[:, 0]
     assert ((ages.min() <= held[: len(slips)]) & (held[: len(slips)] <= ages.max())).all()
     np.testing.assert_array_equal(held[len(slips) :], values[len(slips) :, 0])
 
@@ -39,7 +37,5 @@ def test_a_trend_extrapolates_and_a_wild_new_cell_does_not():
     encoder, _ = Numbers.fit(pd.DataFrame({"t": steps}), ["t"])
     new = pd.DataFrame({"t": [150.0, 590.0, 1e9]})
     scaled = (new.t.to_numpy() - steps.mean()) / steps.std()
-    np.testing.assert_allclose(encoder.transform(new)[:2, 0], scaled[:2])
-    assert abs(encoder.transform(new)[2, 0]) < 0.1
-    # As an encoder that was stored without bounds.
-    np.testing.assert_allclose(replace(encoder, bounds=None).transform(new)[:, 0], scaled)
+    np.testing.assert_allclose(encoder.steps(new)[:2, 0], scaled[:2])
+    assert abs(encoder.steps(new)[2, 0]) < 0.1

@@ -12,10 +12,12 @@ from foldwise.models.encoders.categories import SMOOTHING, Levels, LevelScores
 from foldwise.models.encoders.cross_fitting import cross_fitting_parts
 from foldwise.models.encoders.encoder import Encoder
 from foldwise.models.encoders.numbers import Numbers
-from foldwise.models.encoders.text import TextScores
-from foldwise.models.views.kernel import Kernel
-from foldwise.models.views.splines import Splines, curved_columns
+from foldwise.models.encoders.text import fit_text_scores
+from foldwise.models.views.kernel import fit_kernel
+from foldwise.models.views.splines import curved_columns, fit_splines
 from foldwise.models.views.view import relevance
+from foldwise.program.columns import Splines
+from foldwise.program.mixing import GaussianKernel
 from foldwise.table import conform, read
 from tests.tables import mixed, noise
 
@@ -30,7 +32,7 @@ def test_numbers_are_imputed_and_scaled_as_scikit_learn_does():
     imputer = SimpleImputer().fit(train)
     scaler = StandardScaler().fit(imputer.transform(train))
     encoder, matrix = Numbers.fit(train, list(train))
-    for frame, got in ((train, matrix), (new, encoder.transform(new))):
+    for frame, got in ((train, matrix), (new, encoder.steps(new))):
         np.testing.assert_allclose(got[:, :3], scaler.transform(imputer.transform(frame)), atol=1e-6)
         np.testing.assert_array_equal(got[:, 3], frame.x0.isna())
 
@@ -44,7 +46,7 @@ def test_constant_empty_and_enormous_columns_give_finite_numbers():
 
 def test_a_level_seen_once_is_encoded_like_an_unseen_one():
     encoder, _ = Levels.fit(category(["a", "a", "a", "b", "b", None, None, "once"]), "c", 30)
-    assert encoder.transform(category(["b", None, "once", "new"])).tolist() == [
+    assert encoder.steps(category(["b", None, "once", "new"])).tolist() == [
         [0, 0, 1],
         [0, 1, 0],
         [0, 0, 0],
@@ -55,37 +57,36 @@ def test_a_level_seen_once_is_encoded_like_an_unseen_one():
 def test_a_level_scores_its_smoothed_mean():
     y = np.array([1.0, 3, 5, 10, 20, 9])
     scores, _ = LevelScores.fit(category(list("aaabbc")), "c", y[:, None], np.arange(6) % 5, np.ones(6))
-    a, b, unknown = scores.transform(category(["a", "b", "z"])).ravel()
+    a, b, unknown = scores.steps(category(["a", "b", "z"])).ravel()
     assert a / b == pytest.approx((9 - 3 * 8) / (3 + SMOOTHING) / ((30 - 2 * 8) / (2 + SMOOTHING)))
     assert unknown == 0
 
 
-@pytest.mark.parametrize(("encoder", "column"), [(LevelScores, "shop"), (TextScores, "review")])
-def test_no_target_of_a_group_reaches_its_own_encoding(encoder, column):
+@pytest.mark.parametrize(("fit", "column"), [(LevelScores.fit, "shop"), (fit_text_scores, "review")])
+def test_no_target_of_a_group_reaches_its_own_encoding(fit, column):
     frame, groups = read(mixed()).frame, np.arange(120) // 2
     y = frame[["y"]].to_numpy()
     changed = y + 100 * (groups == 7)[:, None]
     parts = cross_fitting_parts(groups)
     before, after = (
-        encoder.fit(frame, column, target, parts, np.ones(len(y)))[1][parts == parts[14]]
-        for target in (y, changed)
+        fit(frame, column, target, parts, np.ones(len(y)))[1][parts == parts[14]] for target in (y, changed)
     )
     np.testing.assert_allclose(before / np.abs(before).max(), after / np.abs(after).max(), atol=1e-9)
 
 
 def test_text_scores_are_a_ridge_regression():
     frame = read(mixed()).frame
-    scores, _ = TextScores.fit(frame, "review", frame[["y"]].to_numpy(), np.arange(120) % 5, np.ones(120))
+    scores, _ = fit_text_scores(frame, "review", frame[["y"]].to_numpy(), np.arange(120) % 5, np.ones(120))
     terms = scores.terms.transform(frame.review).toarray()
     expected = Ridge().fit(terms, frame.y).predict(terms)
-    assert np.corrcoef(scores.transform(frame).ravel(), expected)[0, 1] > 1 - 1e-6
+    assert np.corrcoef(scores(frame).ravel(), expected)[0, 1] > 1 - 1e-6
 
 
 def test_one_new_row_is_encoded_as_it_is_among_many():
     table = read(mixed().drop(columns="y"))
     encoder, _ = Encoder.fit(table.frame, table.schema, mixed().y.to_numpy(), 0, np.arange(120))
-    alone = encoder.transform(conform(mixed().iloc[[5]], table.schema).frame)
-    np.testing.assert_allclose(alone, encoder.transform(table.frame)[[5]])
+    alone = encoder.program(conform(mixed().iloc[[5]], table.schema).frame)
+    np.testing.assert_allclose(alone, encoder.program(table.frame)[[5]])
     assert len(encoder.origins()) == alone.shape[1]
 
 
@@ -98,18 +99,18 @@ def test_relevance_ranks_columns_as_the_f_test_does():
 
 def test_splines_sum_to_one_span_a_parabola_and_are_flat_past_the_data():
     X = np.linspace(-1, 1, 41)[:, None]
-    splines = Splines.fit(X, [0])
-    basis = splines.transform(X)[:, 1:]
+    splines = fit_splines(X, [0])
+    basis = splines(X)[:, 1:]
     np.testing.assert_allclose(basis.sum(axis=1), 1)
     np.testing.assert_allclose(basis @ np.linalg.lstsq(basis, X**2)[0], X**2, atol=1e-12)
-    np.testing.assert_array_equal(splines.transform(np.array([[9.0]])), splines.transform(X[-1:]))
+    np.testing.assert_array_equal(splines(np.array([[9.0]])), splines(X[-1:]))
 
 
 def test_splines_are_scipys_also_on_a_skewed_column():
     X = np.exp(6 * noise(200, 1).to_numpy())
-    splines = Splines.fit(X, [0])
-    expected = BSpline.design_matrix(X[:, 0], splines.knots[0], 2).toarray()
-    np.testing.assert_allclose(splines.transform(X)[:, 1:], expected, atol=1e-12)
+    splines = fit_splines(X, [0])
+    expected = BSpline.design_matrix(X[:, 0], splines.steps(Splines)[0].knots[0], 2).toarray()
+    np.testing.assert_allclose(splines(X)[:, 1:], expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("curved", [3, 25])
@@ -123,12 +124,14 @@ def test_every_curved_column_gets_splines_and_few_others(curved):
 
 def test_kernel_features_give_the_kernel_between_any_row_and_a_centre():
     X = noise(25).to_numpy()
-    kernel = Kernel.fit(X, 1.0, 25, 0)
+    features = fit_kernel(X, 1.0, 25, 0)
+    (kernel,) = features.steps(GaussianKernel)
     expected = rbf_kernel(X, kernel.centres, gamma=1 / X.var(axis=0).sum())
-    np.testing.assert_allclose(kernel.transform(X) @ kernel.transform(kernel.centres).T, expected, atol=1e-6)
+    np.testing.assert_allclose(features(X) @ features(kernel.centres).T, expected, atol=1e-6)
 
 
 def test_other_rows_with_the_same_mean_and_covariance_give_the_same_centres():
     X = np.random.default_rng(0).uniform(size=(40, 3))
     mirrored = 2 * X.mean(axis=0) - X
-    np.testing.assert_allclose(Kernel.fit(X, 1.0, 40, 0).centres, Kernel.fit(mirrored, 1.0, 40, 0).centres)
+    one, other = (fit_kernel(rows, 1.0, 40, 0).steps(GaussianKernel)[0] for rows in (X, mirrored))
+    np.testing.assert_allclose(one.centres, other.centres)

@@ -1,6 +1,4 @@
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -18,7 +16,8 @@ from foldwise.models.families.linear import Linear
 from foldwise.models.families.network import Network
 from foldwise.models.families.registry import FAMILIES
 from foldwise.models.objective import Objective
-from foldwise.models.recipe import Predictor
+from foldwise.program.mixing import Affine
+from foldwise.program.program import Program
 from foldwise.store.plain import from_plain, to_plain
 from tests.tables import linear, noise
 
@@ -46,8 +45,8 @@ def test_the_stored_numbers_predict_as_the_estimator_does(recipe):
     expected = estimator.predict_proba(new) if recipe.n_classes else estimator.predict(new)[:, None]
     with use_shortcuts("none"):  # For the estimator's very digits.
         fitted = recipe.family.fit(recipe, X, y, None)
-    (stored,) = from_plain(tuple[Predictor], *to_plain((fitted,), tuple[Predictor]))
-    np.testing.assert_allclose(stored.outputs(new), expected, atol=1e-9)
+    stored = from_plain(Program, *to_plain(fitted))
+    np.testing.assert_allclose(stored(new), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -63,10 +62,13 @@ def test_many_rows_get_lightgbms_own_predictions_in_every_thread(objective):
     recipe = next(Boosting().grids(Problem(120, 3, objective))).at(9)
     assert recipe.settings["n_estimators"] > 64
     fitted = recipe.family.fit(recipe, X, y, None)
-    a_few_at_a_time = np.vstack([fitted.outputs(part) for part in np.split(new, 6)])
+    booster = recipe.estimator().fit(
+        X, y, np.full(len(y), 1 / y.mean()) if objective.loss == "poisson" else None
+    )
+    expected = booster.predict_proba(new) if objective.n_classes else booster.predict(new)[:, None]
     with ThreadPoolExecutor(4) as threads:
-        for outputs in threads.map(fitted.outputs, [new] * 8):
-            np.testing.assert_allclose(outputs, a_few_at_a_time, atol=1e-12)
+        for outputs in threads.map(fitted, [new] * 8):
+            np.testing.assert_allclose(outputs, expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
@@ -80,7 +82,7 @@ def test_a_stored_network_predicts_as_scikit_learns_does(n_classes):
         network.partial_fit(X, y, **({"classes": range(n_classes)} if n_classes else {}))
     expected = network.predict_proba(X) if n_classes else network.predict(X)[:, None]
     # Its float32 draws the same numbers, but rounds otherwise.
-    np.testing.assert_allclose(Network().fit(recipe, X, y, None).outputs(X), expected, atol=0.02)
+    np.testing.assert_allclose(Network().fit(recipe, X, y, None)(X), expected, atol=0.02)
 
 
 def test_every_stage_of_boosting_is_the_model_of_that_many_trees():
@@ -93,7 +95,7 @@ def test_every_stage_of_boosting_is_the_model_of_that_many_trees():
         for point, (stage, predictor) in enumerate(zip(stages, growth.predictors(), strict=True)):
             expected = grid.at(point).estimator().fit(X, y).predict(new)[:, None]
             np.testing.assert_allclose(stage, expected, atol=1e-9)
-            np.testing.assert_allclose(predictor.outputs(new), expected, atol=1e-9)
+            np.testing.assert_allclose(predictor(new), expected, atol=1e-9)
 
 
 def test_the_discriminant_without_a_penalty_is_scikit_learns():
@@ -108,17 +110,7 @@ def test_the_lasso_penalty_is_relative_to_the_targets_deviation():
     X, y = frame.drop(columns="y").to_numpy(), 1000 * frame.y.to_numpy()
     recipe = problem_with(0).recipe(Linear(), "lasso", alpha=0.1)
     expected = Lasso(0.1 * y.std()).fit(X, y).predict(X)
-    np.testing.assert_allclose(Linear().fit(recipe, X, y, None).outputs(X).ravel(), expected, atol=1)
-
-
-@dataclass(frozen=True)
-class Plane(Predictor):
-    kind: ClassVar[str] = "plane"
-    slopes: np.ndarray
-    height: float
-
-    def outputs(self, X):
-        return (X @ self.slopes + self.height)[:, None]
+    np.testing.assert_allclose(Linear().fit(recipe, X, y, None)(X).ravel(), expected, atol=1)
 
 
 class Huber(Family):
@@ -137,7 +129,7 @@ class Huber(Family):
 
     def fit(self, recipe, X, y, weights):
         fitted = self.estimator(recipe).fit(X, y)
-        return Plane(fitted.coef_, fitted.intercept_)
+        return Program.of(Affine(fitted.coef_[:, None], np.array([fitted.intercept_])))
 
 
 @pytest.fixture

@@ -2,16 +2,19 @@
 
 import io
 import json
-from functools import partial
+import subprocess
+import sys
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 import foldwise
 from foldwise.models.families.registry import FAMILIES
-from foldwise.store.migrations import MIGRATIONS
+from foldwise.table import conform
 
 SAVED = Path(__file__).parent / "saved"
 FOLDERS = sorted(path.parent for path in SAVED.glob("*/*/model.json"))
@@ -76,12 +79,46 @@ def test_a_released_study_opens_whole(folder, tmp_path):
     assert (result.save(tmp_path / "again", lang="zh") / "report.html").stat().st_size > 0
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@each_with("exact.json")
+def test_a_released_model_can_be_cloned_and_refitted(folder):
+    result, rows = foldwise.load(folder, trust=True), folder.parent / "new.csv"
+    frame = pd.concat([conform(rows, result.schema).frame[:6]] * 5)
+    y = np.resize(getattr(result.model, "classes_", [1.0, 2.0, 4.0]), len(frame))
+    assert len(clone(result.model).fit(frame, y).predict(frame)) == len(frame)
+
+
+IN_USE = """
+import sys, warnings
+import foldwise
+from foldwise.cli.main import run
+
+warnings.simplefilter("ignore")
+for folder, rows in zip(sys.argv[1::2], sys.argv[2::2]):
+    result = foldwise.load(folder)
+    result.predict(rows)
+    if hasattr(result, "explain"):
+        result.explain(rows)
+        if "format-1" not in folder:
+            result.predict_interval(rows, 0.5)
+    assert not run(["predict", folder, rows])
+    assert not {"sklearn", "lightgbm"} & set(sys.modules), folder
+"""
+
+
+def test_a_stored_model_is_used_without_scikit_learn_or_lightgbm():
+    built_in = [folder for folder in FOLDERS if folder.name != "own-estimator"]
+    paths = [path for folder in built_in for path in (folder, folder.parent / "new.csv")]
+    ran = subprocess.run([sys.executable, "-c", IN_USE, *paths], capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr[-2000:]
+
+
+@cache
 def stored_families(folder):
-    document = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-    for version in range(document["format"], max(MIGRATIONS) + 1):
-        MIGRATIONS[version](document, {})
-    members = document["study"]["model"]["members"] if document["kind"] == "select" else []
-    return {member["recipe"]["family"]["$kind"] for member in members}
+    result = foldwise.load(folder, trust=True)
+    return (
+        {recipe.family.kind for _, recipe in result.model.recipe.blend} if hasattr(result, "model") else set()
+    )
 
 
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.kind)

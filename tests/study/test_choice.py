@@ -5,7 +5,7 @@ import pytest
 
 from foldwise.models.families.baseline import Baseline
 from foldwise.models.families.boosting import Boosting
-from foldwise.models.families.forest import Forest
+from foldwise.models.families.forest import ExtraTrees
 from foldwise.models.families.linear import Linear
 from foldwise.search.choice import choose
 from foldwise.search.scorer import Scorer
@@ -52,7 +52,7 @@ def test_independent_errors_are_blended_by_the_inverse_of_their_variances():
 
 
 def test_a_model_that_repeats_anothers_errors_gets_no_weight():
-    members, _ = chosen_from({Linear(): [A], Forest(): [2 * A + 2 * B], Boosting(): [B]})
+    members, _ = chosen_from({Linear(): [A], ExtraTrees(): [2 * A + 2 * B], Boosting(): [B]})
     assert members == pytest.approx({("linear", 0): 1 / 2, ("boosting", 0): 1 / 2})
 
 

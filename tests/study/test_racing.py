@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.models.families.forest import Forest
+from foldwise.models.families.forest import ExtraTrees
 from foldwise.models.families.linear import Linear
 from foldwise.models.families.neighbours import Neighbours
 from foldwise.search.cache import PredictionCache
@@ -39,7 +39,7 @@ def raced(errors):
 
 
 def test_a_grid_that_is_clearly_behind_is_dropped_after_one_fold():
-    leader, loser = grid(Linear(), 1), grid(Forest(), 1, may_be_dropped=True)
+    leader, loser = grid(Linear(), 1), grid(ExtraTrees(), 1, may_be_dropped=True)
     cache, shortlists = raced({leader: [A], loser: [2 * A]})
     assert all(shortlist == {leader: 1} for shortlist in shortlists.values())
     first_fits = {choosing.folds[0].fit for choosing in FOLDS.inner_validations()}
@@ -47,7 +47,7 @@ def test_a_grid_that_is_clearly_behind_is_dropped_after_one_fold():
 
 
 def test_a_cheap_loser_is_still_ranked_in_the_final_choice():
-    leader, loser = grid(Linear(), 1), grid(Forest(), 1)
+    leader, loser = grid(Linear(), 1), grid(ExtraTrees(), 1)
     _, shortlists = raced({leader: [A], loser: [2 * A]})
     assert loser in shortlists[FOLDS.final]
     assert not any(loser in shortlists[choosing] for choosing in FOLDS.inner_validations())
@@ -55,7 +55,7 @@ def test_a_cheap_loser_is_still_ranked_in_the_final_choice():
 
 def test_a_grid_that_cannot_win_stays_if_it_helps_in_a_blend():
     # Alone its loss is 2.25. At a weight of 0.3 the blend's is 0.49 + 0.2, against the leader's 1.
-    leader, helper = grid(Linear(), 1), grid(Forest(), 1, may_be_dropped=True)
+    leader, helper = grid(Linear(), 1), grid(ExtraTrees(), 1, may_be_dropped=True)
     _, shortlists = raced({leader: [A], helper: [1.5 * B]})
     assert all(helper in shortlist for shortlist in shortlists.values())
 
@@ -69,7 +69,7 @@ def test_a_grid_is_followed_while_its_loss_falls_and_no_further():
 
 
 def test_a_grid_that_starts_behind_but_gains_fast_is_not_dropped():
-    leader, rising = grid(Linear(), 1), grid(Forest(), 4, first_points=2, may_be_dropped=True)
+    leader, rising = grid(Linear(), 1), grid(ExtraTrees(), 4, first_points=2, may_be_dropped=True)
     _, shortlists = raced({leader: [A], rising: [2 * A, 1.5 * A, A, 0.5 * A]})
     assert all(shortlist.get(rising) == 4 for shortlist in shortlists.values())
 

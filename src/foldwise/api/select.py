@@ -132,7 +132,9 @@ def run_selection(
         result = with_test(study.result, study.model, data, sealed, uses)
         flags = json.loads(json.dumps(invocation.flags()))  # As they will be once stored and read back.
         made_up = saved.made_up_rows(data.features.iloc[data.distinct])
-        selection = Selection(study.model, result, flags, made_up, lang, study.companion)
+        selection = Selection(
+            study.model.delivered, study.model.blend, result, flags, made_up, lang, study.companion
+        )
         if out is not None and work is not None:
             context.report(say("select.writing"), 0.97)
             save_study(selection, out, source_of(source, reading.get("sheet"), options.target))

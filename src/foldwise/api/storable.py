@@ -10,7 +10,8 @@ import pandas as pd
 from sklearn.base import clone
 
 from foldwise.models.families.family import Family
-from foldwise.models.families.supplied import Supplied, dumped
+from foldwise.models.families.supplied import Supplied
+from foldwise.program.estimator import dumped
 
 TRIAL_ROWS = 50
 

@@ -3,27 +3,25 @@
 The default families keep nothing of one row (`models/privacy.py`), so little is left to do here.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from foldwise.in_use.companion import Companion
 from foldwise.messages import Message, say
-from foldwise.models.families.forest import Trees
-from foldwise.models.families.neighbours import KnownRows
-from foldwise.models.families.stacking import Stack
-from foldwise.models.model import Model
-from foldwise.models.storing import supplied_estimators
-from foldwise.models.views.kernel import Kernel
+from foldwise.program.delivered import DeliveredModel
 
 
-def for_a_stranger(model: Model, companion: Companion | None) -> tuple[Model, list[Message]]:
+def for_a_stranger(
+    model: DeliveredModel, families: Collection[str], companion: Companion | None
+) -> tuple[DeliveredModel, list[Message]]:
     """A model that gives the same outputs, and what its owner should know before handing it over."""
     notes = []
-    if any(isinstance(member.predictor, KnownRows) for member in model.members):
+    if "knn" in families:
         notes.append(say("alone.neighbours"))
-    if supplied_estimators(model):
+    if "supplied" in families:
         notes.append(say("alone.own-estimator"))
     if companion is None or companion.rare_classes is None:
-        return model, [*notes, say("alone.earlier-release", held=_held_by_earlier_release(model))]
+        return model, [*notes, say("alone.earlier-release", held=_held_by_earlier_release(model, families))]
     if not companion.rare_classes:
         return model, notes
     if not isinstance(model.classes[0], str):  # A stand-in would change the type of every prediction.
@@ -35,11 +33,11 @@ def for_a_stranger(model: Model, companion: Companion | None) -> tuple[Model, li
     return replace(model, classes=classes), notes
 
 
-def _held_by_earlier_release(model: Model) -> list[Message]:
+def _held_by_earlier_release(model: DeliveredModel, families: Collection[str]) -> list[Message]:
     held = []
-    if any(isinstance(member.view.expansion, Kernel) for member in model.members):
+    if "kernel" in families:
         held.append(say("alone.kernel-rows"))
-    if any(isinstance(member.predictor, Trees | Stack) for member in model.members):
+    if "forest" in families or "stacking" in families:
         held.append(say("alone.forest-leaves"))
     if any(column.kind in ("category", "text") for column in model.schema.columns) or model.classes:
         held.append(say("alone.rare-labels"))

@@ -14,8 +14,8 @@ from scipy.stats import hypergeom
 
 from foldwise.in_use.summaries import Histogram, LevelCounts, Summary, WordCounts, as_numbers
 from foldwise.in_use.typical_rows import from_seconds
-from foldwise.models.model import Model
 from foldwise.models.privacy import POOLED
+from foldwise.program.delivered import DeliveredModel
 
 FALSE_ALARMS = 0.025  # The check of the promised error has as much again.
 # With very many rows every trifle is significant. A share must also move this far: in points, and in
@@ -48,7 +48,7 @@ class Drift:
 
 
 def find_drift(
-    model: Model, summaries: Sequence[Summary], typical: pd.DataFrame, frame: pd.DataFrame
+    model: DeliveredModel, summaries: Sequence[Summary], typical: pd.DataFrame, frame: pd.DataFrame
 ) -> list[Drift]:
     """The most harmful first."""
     sample = frame.take(np.random.default_rng(0).permutation(len(frame))[:MOST_ROWS_PREDICTED])
@@ -84,7 +84,7 @@ def _shares(summary: Summary, now: np.ndarray, cells: pd.Series, known: Sequence
             yield Share("word", (word,), before[place], now[place])
 
 
-def _rivals(summary: Summary, model: Model) -> int:
+def _rivals(summary: Summary, model: DeliveredModel) -> int:
     """The commonest levels or words are partly so by luck. Counting all that might have been pays for it."""
     return summary.rivals if isinstance(summary, WordCounts) else len(model.schema[summary.column].levels)
 
@@ -108,7 +108,7 @@ def _clearest(shares: list[Share], summary: Summary, rows: int, level: float) ->
 
 
 def _harm(
-    model: Model, summary: Summary, typical: pd.DataFrame, sample: pd.DataFrame, outputs: np.ndarray
+    model: DeliveredModel, summary: Summary, typical: pd.DataFrame, sample: pd.DataFrame, outputs: np.ndarray
 ) -> float:
     """For classes, in the probability that changes hands."""
     cells = sample[summary.column]

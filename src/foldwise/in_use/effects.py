@@ -11,9 +11,8 @@ from foldwise.in_use.summaries import as_numbers
 from foldwise.in_use.typical_rows import from_seconds
 from foldwise.messages import Message, say
 from foldwise.models.encoders.categories import repeated_levels
-from foldwise.models.encoders.text import TextScores
-from foldwise.models.families.coefficients import Coefficients
 from foldwise.models.model import Model
+from foldwise.program.reading import ReadWords
 from foldwise.search.dataset import Dataset
 from foldwise.search.search import Search
 from foldwise.study.findings import Effect, LinearTerms, Term, Words
@@ -89,7 +88,7 @@ def linear_terms(
     """Of the delivered model if it is linear in the plain columns. If it bends them, of the best that is."""
     data, choice = search.cache.data, search.final_choice
     for member in delivered.members:
-        if not isinstance(member.predictor, Coefficients) or member.recipe.view.shape == "kernel":
+        if member.recipe.family.listed_as not in ("linear", "descent"):
             return None
     for one in [choice.chosen, *sorted(choice.finalists, key=lambda one: one.shortfall)]:
         grid, point = one.lead
@@ -159,9 +158,7 @@ def _changes(grid: np.ndarray, rises: np.ndarray, as_ratios: bool) -> list[tuple
 
 def leading_words(data: Dataset, model: Model, names: Sequence[str]) -> tuple[Words, ...]:
     """A text reaches every model as a ridge regression's scores. These words have its largest weights."""
-    parts = [
-        part for part in model.encoders[0].parts if isinstance(part, TextScores) and part.column in names
-    ]
+    parts = [part for part in model.encoders[0].parts if isinstance(part, ReadWords) and part.column in names]
     # The order of `target_columns`.
     towards = _commonest_classes(data)[data.target.n_classes == 2 :] if data.target.classes else [None]
     found = []

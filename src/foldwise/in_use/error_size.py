@@ -14,6 +14,8 @@ import pandas as pd
 from foldwise.models.encoders.categories import Levels
 from foldwise.models.encoders.numbers import Numbers
 from foldwise.models.privacy import pooled
+from foldwise.program.pieces import side_by_side
+from foldwise.program.program import Program
 from foldwise.table import Schema
 
 MOST_COLUMNS, MOST_LEVELS = 12, 10
@@ -55,8 +57,8 @@ class Design:
     """The regression's columns: 1, a ramp between each two knots of the prediction, and the table's own."""
 
     knots: np.ndarray
-    numbers: Numbers
-    levels: tuple[Levels, ...]
+    numbers: Program
+    levels: Program
 
     @classmethod
     def fit(cls, found: Errors, schema: Schema, leading: Sequence[str]) -> Self:
@@ -65,14 +67,14 @@ class Design:
 
         knots = np.unique(np.quantile(found.predicted, KNOT_SHARES))
         features = pooled(found.features, schema)  # A row comes once for each repeat of the folds.
-        levels = tuple(Levels.fit(features, name, MOST_LEVELS)[0] for name in named("category"))
-        return cls(knots, Numbers.fit(found.features, named("number"))[0], levels)
+        levels = [Levels.fit(features, name, MOST_LEVELS)[0].steps for name in named("category")]
+        return cls(knots, Numbers.fit(found.features, named("number"))[0].steps, side_by_side(levels))
 
     def matrix(self, frame: pd.DataFrame, predicted: np.ndarray) -> np.ndarray:
         ramps = np.clip((predicted[:, None] - self.knots[:-1]) / np.diff(self.knots), 0, 1)
-        numbers = np.clip(self.numbers.transform(frame), -FARTHEST, FARTHEST)
-        levels = (2 * part.transform(frame) for part in self.levels)  # About as spread as the numbers.
-        return np.column_stack([np.ones(len(frame)), ramps, numbers, np.abs(numbers), *levels])
+        numbers = np.clip(self.numbers(frame), -FARTHEST, FARTHEST)
+        levels = 2 * self.levels(frame)  # About as spread as the numbers.
+        return np.column_stack([np.ones(len(frame)), ramps, numbers, np.abs(numbers), levels])
 
     def penalties(self, width: int, on_columns: float) -> np.ndarray:
         ramps = len(self.knots) - 1

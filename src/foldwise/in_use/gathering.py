@@ -11,8 +11,8 @@ from foldwise.in_use.typical_rows import typical_rows
 from foldwise.in_use.weak_spots import weak_spots
 from foldwise.metrics import get_metric
 from foldwise.metrics.uncertainty.refitting import Refits
-from foldwise.models.families.supplied import SuppliedFailed
 from foldwise.models.privacy import pooled, rare_classes
+from foldwise.program.estimator import SuppliedFailed
 from foldwise.search.dataset import Dataset
 from foldwise.search.search import Search
 from foldwise.study.delivery import Delivery

@@ -9,7 +9,7 @@ from foldwise.in_use.phrases import drift_message
 from foldwise.in_use.promises import Promise, Scored, role_columns, score_rows
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics import json_number
-from foldwise.models.model import Model
+from foldwise.program.delivered import DeliveredModel
 from foldwise.study.result import SelectionResult
 from foldwise.table import Data, Table, conform, doubts
 from foldwise.table.notes import without_columns
@@ -25,7 +25,7 @@ COLUMNS_LACKING = ("table.lacks-columns", "table.lacks-header", "table.wrong-wid
 class Monitoring:
     table: str
     rows: int
-    model: Model
+    model: DeliveredModel
     companion: Companion
     drifted: tuple[Drift, ...]
     predictions: tuple[float, ...]  # As `Companion.usual_predictions`.
@@ -64,15 +64,19 @@ class Monitoring:
 
 
 def monitor_rows(
-    model: Model, companion: Companion, study: SelectionResult | None, data: Data, reading: dict[str, Any]
+    model: DeliveredModel,
+    companion: Companion,
+    study: SelectionResult | None,
+    data: Data,
+    reading: dict[str, Any],
 ) -> Monitoring:
     """Without the `study`, as for a model that was saved alone, only the columns are compared."""
     table = conform(data, model.schema, **reading) if study is None else _read(model, study, data, reading)
     features = table.frame[model.schema.names]
-    outputs = model.outputs(features)
     scored = Scored((say("monitor.model-alone"),))
     if study is not None:
-        scored = score_rows(model, companion.ranges, study, table, outputs)
+        scored = score_rows(model, companion.ranges, study, table)
+    predicted = model.predicted(features) if scored.predicted is None else scored.predicted
     others = [name for name in table.schema.names if name not in model.schema]
     on_reading = without_columns(table.notes, others, NOTES_ON_FEATURES)
     codes = doubt_new_codes(table.frame, table.schema)
@@ -82,14 +86,14 @@ def monitor_rows(
         model=model,
         companion=companion,
         drifted=tuple(find_drift(model, companion.summaries, companion.typical.frame(), features)),
-        predictions=typical_prediction(model.decision.predicted(outputs), len(model.classes)),
+        predictions=typical_prediction(predicted, len(model.classes)),
         promises=scored.promises,
         covered=scored.covered,
         notes=(*on_reading, *codes, *scored.notes, *_limits(model, companion, len(features))),
     )
 
 
-def _read(model: Model, study: SelectionResult, data: Data, reading: dict[str, Any]) -> Table:
+def _read(model: DeliveredModel, study: SelectionResult, data: Data, reading: dict[str, Any]) -> Table:
     """The model's columns, and whichever the rows have of the target, the weight, the group and the time."""
     wanted = [name for name in role_columns(study) if name not in model.schema]
     while wanted:
@@ -104,7 +108,7 @@ def _read(model: Model, study: SelectionResult, data: Data, reading: dict[str, A
     return conform(data, model.schema, **reading)
 
 
-def _limits(model: Model, companion: Companion, rows: int) -> list[Message]:
+def _limits(model: DeliveredModel, companion: Companion, rows: int) -> list[Message]:
     """What could not be seen."""
     notes, watched = [], len(companion.summaries)
     if has_time := companion.time in model.schema.names:

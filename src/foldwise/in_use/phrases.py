@@ -5,7 +5,7 @@ import numpy as np
 from foldwise.in_use.drift import Drift
 from foldwise.in_use.summaries import Histogram
 from foldwise.messages import Message, format_number, say
-from foldwise.models.model import Model
+from foldwise.program.delivered import DeliveredModel
 
 YEARS = (1000, 2200)  # A number between these may be a year, which takes no separator.
 OTHER_UNITS = 5.0  # Nature seldom moves a median by this factor.
@@ -20,7 +20,7 @@ def shown(value: float, is_date: bool = False) -> str:
     return format_number(float(value))
 
 
-def drift_message(drift: Drift, model: Model) -> Message:
+def drift_message(drift: Drift, model: DeliveredModel) -> Message:
     size = float(f"{drift.harm:.2g}")
     harm = say("monitor.harm-classes", points=100 * size) if model.classes else say("monitor.harm", size=size)
     if not size:
@@ -28,7 +28,7 @@ def drift_message(drift: Drift, model: Model) -> Message:
     return say("monitor.drift", column=drift.summary.column, change=drift_change(drift, model), harm=harm)
 
 
-def drift_change(drift: Drift, model: Model) -> Message:
+def drift_change(drift: Drift, model: DeliveredModel) -> Message:
     summary, share = drift.summary, drift.clearest
     is_date = model.schema[summary.column].kind == "date"
     if isinstance(summary, Histogram) and share.test != "blank" and not is_date:

@@ -12,7 +12,7 @@ from foldwise.messages import InputError, Message, say
 from foldwise.metrics import Estimate, Predictions
 from foldwise.metrics.classes import find_class
 from foldwise.metrics.task import Task
-from foldwise.models.model import Model
+from foldwise.program.delivered import DeliveredModel
 from foldwise.search.dataset import ranks, target_labels
 from foldwise.search.roles import Roles
 from foldwise.study.findings import LEVEL
@@ -45,6 +45,7 @@ class Scored:
     notes: tuple[Message, ...]
     promises: tuple[Promise, ...] = ()  # The study's metric, and then the floor of `--at-least`.
     covered: float | None = None  # The share of the rows whose range held the truth.
+    predicted: np.ndarray | None = None  # For all the rows, if any were scored.
 
 
 def role_columns(study: SelectionResult) -> list[str]:
@@ -53,9 +54,7 @@ def role_columns(study: SelectionResult) -> list[str]:
     return [name for name in dict.fromkeys(named) if name is not None]
 
 
-def score_rows(
-    model: Model, ranges: Ranges, study: SelectionResult, table: Table, outputs: np.ndarray
-) -> Scored:
+def score_rows(model: DeliveredModel, ranges: Ranges, study: SelectionResult, table: Table) -> Scored:
     frame = table.frame
     if study.target not in frame or frame[study.target].isna().all():
         return Scored((say("monitor.no-target", target=study.target),))
@@ -74,28 +73,48 @@ def score_rows(
     except InputError:  # The columns can still be compared.
         return Scored((*notes, say("monitor.unfit-targets", metric=metric.label, target=study.target)))
 
-    rows, outputs = frame[usable], outputs[usable]
+    rows, predicted = frame[usable], np.empty(len(frame), dtype=truth.dtype)
+    has_ranges = study.use.coverage is not None  # Otherwise the study had too few rows for such ranges.
+    predicted[usable], proba, held = _judged(model, ranges if has_ranges else None, metric, rows, truth)
+    predicted[~usable] = model.predicted(frame.loc[~usable, model.schema.names])
     groups = roles.group_labels(rows)
     predictions = Predictions(
         truth,
-        model.decision.predicted(outputs),
-        outputs if study.classes else None,
+        predicted[usable],
+        proba,
         len(study.classes),
         study.positive,
         units=None if groups is None else ranks(groups),
         ordered=roles.time is not None,
         weights=roles.weights(table, usable),
     )
-    covered = None
-    if study.use.coverage is not None:  # Otherwise the study had too few rows for such ranges.
-        covered = predictions.mean(ranges.hold(rows, outputs, truth, LEVEL))
+    covered = predictions.mean(held) if has_ranges else None
     if roles.time is not None:
         predictions = predictions.take(np.argsort(ranks(rows[roles.time]), kind="stable"))
     promises = [Promise(metric, promised, metrics.estimate(metric, predictions))]
     if study.at_least is not None:
         floor = metrics.get_metric(study.at_least.name, 2)
         promises.append(Promise(floor, study.metrics[floor.name], metrics.estimate(floor, predictions)))
-    return Scored(tuple(notes), tuple(promises), covered)
+    return Scored(tuple(notes), tuple(promises), covered, predicted)
+
+
+def _judged(
+    model: DeliveredModel,
+    ranges: Ranges | None,
+    metric: metrics.Metric,
+    rows: pd.DataFrame,
+    truth: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+    """The predictions, the probabilities if the metric needs them, and whether each range held its truth."""
+    predicted, held = np.empty_like(truth), np.zeros(len(rows), dtype=bool)
+    proba = np.empty((len(rows), len(model.classes))) if metric.needs_proba else None
+    for batch, outputs in model.in_batches(rows[model.schema.names]):
+        predicted[batch] = model.decision.predicted(outputs)
+        if proba is not None:
+            proba[batch] = outputs
+        if ranges is not None:
+            held[batch] = ranges.hold(rows.iloc[batch], outputs, truth[batch], LEVEL)
+    return predicted, proba, held
 
 
 def _roles(study: SelectionResult, frame: pd.DataFrame) -> tuple[Roles, list[Message]]:

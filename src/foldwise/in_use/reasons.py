@@ -8,60 +8,60 @@ model, so a member that averages several fits shares its walks out among them.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 from scipy import sparse
 
-from foldwise.models.encoders.encoder import Encoder
-from foldwise.models.families.coefficients import Coefficients
-from foldwise.models.model import CELLS_AT_ONCE, FOLD_FITS_SHARE, FittedPipeline, FittedRecipe, Model
-from foldwise.models.views.splines import SPLINE_DEGREE, Splines
-from foldwise.models.views.view import View
+from foldwise.program.batches import batches
+from foldwise.program.delivered import DeliveredModel
+from foldwise.program.program import Program
 
-MOST_ROWS_AT_ONCE = 1000
+# A walk holds about so many arrays of rows by columns by outputs at once.
+ARRAYS_OF_A_WALK = 8
 
 # For a typical row, by its number, and an order of the columns: the outputs at that row, (outputs,), and
 # what each column's step adds to them, (rows, columns, outputs).
 _Walk = Callable[[int, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
-def reasons(model: Model, typical: pd.DataFrame, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def reasons(
+    model: DeliveredModel, typical: pd.DataFrame, frame: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray]:
     """A base for each typed row, and (rows, columns) shares that add up from it to the explained output.
 
     That is the prediction; with two classes, the positive one's probability; with more, the predicted one's.
     """
-    outputs = model.outputs(frame)
+    bases, shares = np.zeros(len(frame)), np.zeros(frame.shape)
+    fits = list(_fits(model.program, len(typical)))
+    width = ARRAYS_OF_A_WALK * frame.shape[1] * (len(model.classes) or 1)
+    for batch in batches(len(frame), max(width, model.most_cells)):
+        bases[batch], shares[batch] = _of_batch(model, fits, typical, frame.iloc[batch])
+    return bases, shares
+
+
+def _of_batch(
+    model: DeliveredModel, fits: list["_Fit"], typical: pd.DataFrame, frame: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray]:
+    outputs, rows = model.outputs(frame), np.arange(len(frame))
     explained = np.zeros(len(frame), dtype=int) if not model.classes else model.decision.predicted(outputs)
     if model.decision.positive is not None:
         explained = np.full(len(frame), model.decision.positive)
+    orders = _orders(len(typical), frame.shape[1])
     bases, shares = np.zeros(len(frame)), np.zeros(frame.shape)
-    step = int(np.clip(CELLS_AT_ONCE // (frame.shape[1] * outputs.shape[1]), 1, MOST_ROWS_AT_ONCE))
-    for start in range(0, len(frame), step):
-        rows = slice(start, start + step)
-        base, by_output = _mean_of_walks(model, typical, frame.iloc[rows])
-        bases[rows] = base[explained[rows]]
-        shares[rows] = by_output[np.arange(len(by_output)), :, explained[rows]]
+    for fit in fits:
+        walk = fit.walker(model, typical.iloc[fit.starts], frame)
+        for number, order in enumerate(orders[fit.starts]):
+            at_start, steps = walk(number, order)
+            bases += fit.weight / len(fit.starts) * at_start[explained]
+            shares += fit.weight / len(fit.starts) * steps[rows, :, explained]
     # Fits that are averaged before a floor or an exponential add up only nearly. The rest goes by size.
-    rest = outputs[np.arange(len(frame)), explained] - bases - shares.sum(axis=1)
+    rest = outputs[rows, explained] - bases - shares.sum(axis=1)
     sizes = np.abs(shares).sum(axis=1)
     shares += np.abs(shares) / np.where(sizes > 0, sizes, 1.0)[:, None] * rest[:, None]
     return bases + rest * (sizes == 0), shares
-
-
-def _mean_of_walks(model: Model, typical: pd.DataFrame, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    orders = _orders(len(typical), frame.shape[1])
-    base = np.zeros(len(model.classes) or 1)
-    shares = np.zeros((*frame.shape, len(base)))
-    for member in model.members:
-        for weight, fit, starts in _fits(model, member, len(typical)):
-            walk = _walker(model, member, fit, typical.iloc[starts], frame)
-            for number, order in enumerate(orders[starts]):
-                at_start, steps = walk(number, order)
-                base += weight / len(starts) * at_start
-                shares += weight / len(starts) * steps
-    return base, shares
 
 
 def _orders(walks: int, columns: int) -> np.ndarray:
@@ -72,58 +72,47 @@ def _orders(walks: int, columns: int) -> np.ndarray:
     return orders
 
 
-def _fits(
-    model: Model, member: FittedRecipe, walks: int
-) -> Iterator[tuple[float, FittedPipeline, np.ndarray]]:
-    """Each of the member's fits, with its weight in the model and the typical rows that it walks from."""
-    encoder = next(one for one in model.encoders if one.encoding == member.recipe.encoding)
-    fits, shares = [FittedPipeline(encoder, member.view, member.predictor), *member.fold_fits], [1.0]
-    if folds := len(member.fold_fits):
-        shares = [1 - FOLD_FITS_SHARE, *[FOLD_FITS_SHARE / folds] * folds]
-    ends = np.rint(np.cumsum([0.0, *shares]) * walks).astype(int)
+@dataclass(frozen=True)
+class _Fit:
+    weight: float  # In the whole model.
+    program: Program  # What the model would be, were it this one fit.
+    starts: np.ndarray  # The typical rows that it walks from.
+
+    def walker(self, model: DeliveredModel, typical: pd.DataFrame, frame: pd.DataFrame) -> _Walk:
+        if self.program.takes_frame:
+            return _walk_in_frames(replace(model, program=self.program), typical, frame)
+        # Each encoded column depends on one column of the table, so rows can be mixed once encoded.
+        encode, names, rest = self._parted
+        starts, ends, owners = encode(typical), encode(frame), frame.columns.get_indexer(names)
+        linear = rest.after_affine()
+        if linear is None or len(linear[0].offsets) > (len(model.classes) or 1):
+            return _walk_in_matrices(rest, starts, ends, owners)
+        affine, link = linear
+        weights = _by_owner(affine.weights, owners, frame.shape[1])
+        starts, ends = (np.reshape(one @ weights, (len(one), frame.shape[1], -1)) for one in (starts, ends))
+        return _walk_in_scores(lambda scores: link(scores + affine.offsets), starts, ends)
+
+    @cached_property
+    def _parted(self) -> tuple[Program, np.ndarray, Program]:
+        return self.program.at_first_mixing()
+
+
+def _fits(program: Program, walks: int) -> Iterator[_Fit]:
     pairs = np.random.default_rng(0).permutation(walks // 2 + 1)
     mixed = np.argsort(pairs[np.arange(walks) // 2], kind="stable")
-    for fit, share, start, end in zip(fits, shares, ends[:-1], ends[1:], strict=True):
-        yield member.weight * share, fit, mixed[np.arange(start, max(end, start + 1)) % walks]
+    for weight, member in program.alternatives():
+        fits = member.alternatives()
+        ends = np.rint(np.cumsum([0.0, *(share for share, _ in fits)]) * walks).astype(int)
+        for (share, fit), start, end in zip(fits, ends[:-1], ends[1:], strict=True):
+            yield _Fit(weight * share, fit, mixed[np.arange(start, max(end, start + 1)) % walks])
 
 
-@dataclass(frozen=True)
-class _AlreadyEncoded(Encoder):
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        return frame.to_numpy()
-
-
-def _alone(model: Model, member: FittedRecipe, fit: FittedPipeline) -> Callable[[np.ndarray], np.ndarray]:
-    """What the model would give for an encoded matrix, if it were that one fit."""
-    member = replace(member, weight=1.0, view=fit.view, predictor=fit.predictor, fold_fits=())
-    alone = replace(model, encoders=(_AlreadyEncoded((), member.recipe.encoding),), members=(member,))
-    return lambda matrix: alone.outputs(pd.DataFrame(matrix, copy=False))
-
-
-def _walker(
-    model: Model, member: FittedRecipe, fit: FittedPipeline, typical: pd.DataFrame, frame: pd.DataFrame
-) -> _Walk:
-    if member.recipe.takes_frame:
-        return _walk_in_frames(replace(model, members=(replace(member, weight=1.0),)), typical, frame)
-    starts, ends = fit.encoder.transform(typical), fit.encoder.transform(frame)
-    # Each encoded column depends on one column of the table, its owner. So rows can be mixed once encoded.
-    owners = frame.columns.get_indexer([name for name, _ in fit.encoder.origins()] or frame.columns[:1])
-    if (kept := fit.view.columns) is not None:
-        starts, ends, owners = starts[:, kept], ends[:, kept], owners[kept]
-    view = replace(fit.view, columns=None)
-    if not (isinstance(fit.predictor, Coefficients) and isinstance(view.expansion, Splines | None)):
-        return _walk_in_matrices(_alone(model, member, replace(fit, view=view)), starts, ends, owners)
-    if view.expansion is not None:
-        splines = [len(knots) - SPLINE_DEGREE - 1 for knots in view.expansion.knots]
-        owners = np.r_[owners, np.repeat(owners[view.expansion.expanded], splines)]
-    weights = fit.predictor.weights
-    owned = _ownership(owners, frame.shape[1])
-    starts, ends = (
-        np.stack([(matrix * column) @ owned for column in weights.T], axis=2)
-        for matrix in (view.transform(starts), view.transform(ends))
-    )
-    of_scores = replace(fit, view=View(), predictor=replace(fit.predictor, weights=np.eye(weights.shape[1])))
-    return _walk_in_scores(_alone(model, member, of_scores), starts, ends)
+def _by_owner(weights: np.ndarray, owners: np.ndarray, columns: int) -> sparse.csr_array:
+    """The weights, with scores of its own for each of the table's columns."""
+    scores = weights.shape[1]
+    places = owners[:, None] * scores + np.arange(scores)
+    starts = np.arange(len(owners) + 1) * scores
+    return sparse.csr_array((weights.ravel(), places.ravel(), starts), (len(owners), columns * scores))
 
 
 def _ownership(owners: np.ndarray, columns: int) -> sparse.csr_array:
@@ -144,10 +133,8 @@ def _walk_in_scores(
     return walk
 
 
-def _walk_in_matrices(
-    outputs_of: Callable[[np.ndarray], np.ndarray], starts: np.ndarray, ends: np.ndarray, owners: np.ndarray
-) -> _Walk:
-    at_starts, at_once = outputs_of(starts), max(1, CELLS_AT_ONCE // len(owners))
+def _walk_in_matrices(outputs_of: Program, starts: np.ndarray, ends: np.ndarray, owners: np.ndarray) -> _Walk:
+    at_starts, width = outputs_of(starts), outputs_of.most_cells(len(owners))
 
     def walk(number: int, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         start = starts[number]
@@ -156,7 +143,7 @@ def _walk_in_matrices(
         rows, turns = np.nonzero((differs @ _ownership(owners, len(order)))[:, order])
         turn_of_owner = np.argsort(order)[owners]
         path = np.empty((len(rows), at_starts.shape[1]))
-        for part in (slice(first, first + at_once) for first in range(0, len(rows), at_once)):
+        for part in batches(len(rows), width):
             path[part] = outputs_of(np.where(turn_of_owner <= turns[part, None], ends[rows[part]], start))
         before = np.roll(path, 1, axis=0)
         before[np.diff(rows, prepend=-1) > 0] = at_starts[number]
@@ -167,7 +154,7 @@ def _walk_in_matrices(
     return walk
 
 
-def _walk_in_frames(model: Model, typical: pd.DataFrame, frame: pd.DataFrame) -> _Walk:
+def _walk_in_frames(model: DeliveredModel, typical: pd.DataFrame, frame: pd.DataFrame) -> _Walk:
     """For an estimator of the user's that encodes the table itself."""
 
     def joined(name: str) -> pd.api.extensions.ExtensionArray:

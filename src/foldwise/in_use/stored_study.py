@@ -9,8 +9,6 @@ from foldwise.study.result import SelectionResult
 
 @dataclass(frozen=True)
 class Study:
-    """All that `select` stores."""
-
     result: SelectionResult
     model: Model
     companion: Companion | None = None

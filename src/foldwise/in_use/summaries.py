@@ -10,8 +10,8 @@ import pandas as pd
 
 from foldwise.in_use.typical_rows import as_seconds
 from foldwise.models.encoders.categories import level_codes, repeated_levels
-from foldwise.models.encoders.terms import terms_of
 from foldwise.models.privacy import LEAST_ROWS, rounded, rounded_outward
+from foldwise.program.terms import terms_of
 from foldwise.table import Kind
 
 MOST_BINS, LEAST_ROWS_A_BIN = 20, 10

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.models.encoders.categories import level_codes
-from foldwise.models.encoders.terms import terms_of
+from foldwise.program.terms import terms_of
 from foldwise.table import Schema
 
 # A reason costs a prediction for each typical row and column, so more columns get fewer rows.

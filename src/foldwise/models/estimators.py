@@ -3,6 +3,7 @@
 It comes fitted. `fit` repeats the chosen recipe on other rows, with no new search.
 """
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,46 +14,61 @@ from sklearn.utils.validation import check_is_fitted
 from foldwise.messages import InputError, warn_of
 from foldwise.metrics.classes import find_class
 from foldwise.metrics.weights import for_fitting, read_weights
-from foldwise.models.encoders.encoder import Shared
 from foldwise.models.model import Model, TrainingRows
 from foldwise.models.privacy import shared_schema
+from foldwise.models.recipe import Blend
+from foldwise.program.delivered import DeliveredModel
 from foldwise.table import conform
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Chosen:
+    """A setting that `clone` passes on as it is: copying a schema of 20,000 columns takes long."""
+
+    model: DeliveredModel
+    blend: Blend
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return "..."
+
+
 class _Selected(BaseEstimator):
-    def __init__(self, recipe: Shared) -> None:
+    def __init__(self, recipe: Chosen) -> None:
         self.recipe = recipe
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        like: Model = self.recipe.value
+        like, recipes = self.recipe.model, self.recipe.blend
         frame = conform(X, like.schema).frame
         targets, weights = self._encoded(y), None
         if sample_weight is not None:
             weights = read_weights(sample_weight, "sample_weight", len(frame))
             counted = weights > 0
             frame, targets, weights = frame[counted], targets[counted], for_fitting(weights[counted])
-        blend = [(member.weight, member.recipe.suited_to(targets)) for member in like.members]
+        blend = [(weight, recipe.suited_to(targets)) for weight, recipe in recipes]
         if weights is not None and (unable := [one for _, one in blend if not one.family.takes_weights()]):
             raise InputError("weights.family-takes-none", name=unable[0].family.kind)
         schema = shared_schema(like.schema, frame)
         rows = TrainingRows(frame, schema, targets, like.classes, np.arange(len(frame)), weights)
-        return self._holding(Model.fit(blend, rows, like.decision))
+        return self._holding(Model.fit(blend, rows, like.decision).delivered)
 
     def predict(self, X: Any) -> np.ndarray:
-        outputs = self._outputs(X)
-        return self.model_.labels(outputs)
+        typed = self._typed(X)
+        return self.model_.labels(self.model_.predicted(typed))
 
-    def _holding(self, model: Model) -> Self:
+    def _holding(self, model: DeliveredModel) -> Self:
         self.model_ = model
         self.feature_names_in_ = np.array([column.name for column in model.schema.columns], dtype=object)
         self.n_features_in_ = len(self.feature_names_in_)
         return self
 
-    def _outputs(self, X: Any) -> np.ndarray:
+    def _typed(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
-        table = conform(X, self.recipe.value.schema)
+        table = conform(X, self.recipe.model.schema)
         warn_of(table.notes, depth=2)
-        return self.model_.outputs(table.frame)
+        return table.frame
 
     def _encoded(self, y: Any) -> np.ndarray:
         return np.asarray(y, dtype=float).ravel()
@@ -68,10 +84,11 @@ class SelectedClassifier(ClassifierMixin, _Selected):
         return self.model_.class_labels()
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._outputs(X)
+        typed = self._typed(X)
+        return self.model_.outputs(typed)
 
     def _encoded(self, y: Any) -> np.ndarray:
-        labels, known = np.asarray(y).ravel(), self.recipe.value.classes
+        labels, known = np.asarray(y).ravel(), self.recipe.model.classes
         codes, found = pd.factorize(labels, use_na_sentinel=False)
         matched = [find_class(label, known) for label in found]
         if unknown := [str(label) for label, code in zip(found, matched, strict=True) if code is None]:
@@ -79,6 +96,6 @@ class SelectedClassifier(ClassifierMixin, _Selected):
         return np.array(matched)[codes]
 
 
-def as_estimator(model: Model) -> SelectedRegressor | SelectedClassifier:
-    estimator = SelectedClassifier(Shared(model)) if model.classes else SelectedRegressor(Shared(model))
-    return estimator._holding(model)
+def as_estimator(model: DeliveredModel, blend: Blend) -> SelectedRegressor | SelectedClassifier:
+    chosen = Chosen(model, blend)
+    return (SelectedClassifier(chosen) if model.classes else SelectedRegressor(chosen))._holding(model)

@@ -11,7 +11,8 @@ from scipy import linalg
 from scipy.special import expit
 
 from foldwise.metrics import formulas
-from foldwise.models.objective import SMALLEST_MEAN, exponential
+from foldwise.models.objective import SMALLEST_MEAN
+from foldwise.program.mixing import exponential
 
 MOST_STEPS = 40
 MOST_HALVINGS = 20

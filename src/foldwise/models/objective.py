@@ -1,4 +1,4 @@
-"""What a model is trained to minimise, and how its outputs become predictions.
+"""What a model is trained to minimise.
 
 Outputs have a row for each row of the table: one value, or a probability for each class.
 """
@@ -10,14 +10,14 @@ import numpy as np
 
 from foldwise.metrics.formulas import Weights, quantile
 from foldwise.metrics.kinds import errors
-from foldwise.models.encoders.bounds import FEW_WILD, Bounds
+from foldwise.models.encoders.bounds import FEW_WILD, fit_bounds
+from foldwise.program.mixing import exponential
 
 Loss = Literal[errors.ErrorLoss, "log"]
 EVERY_LOSS: tuple[Loss, ...] = get_args(Loss)
 
 SMALLEST_PROBABILITY = 1e-7
 SMALLEST_MEAN = 1e-12  # Of the target's size. The Poisson deviance of a mean of 0 is infinite.
-LARGEST_EXPONENT = 300.0  # Its exponential can still be squared.
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Objective:
         """
         if self.loss not in ("absolute", "pinball"):
             return y
-        bounds = Bounds.fit(y[:, None])
+        bounds = fit_bounds(y[:, None])
         if not 0 < bounds.are_wild(y[:, None]).sum() <= FEW_WILD:
             return y
         aim = quantile(y, self.level, weights)
@@ -110,24 +110,3 @@ class Objective:
             return weights
         relative = (1 if weights is None else weights) / np.abs(y)
         return relative / relative.mean()
-
-
-def exponential(logarithms: np.ndarray) -> np.ndarray:
-    return np.exp(np.clip(logarithms, -LARGEST_EXPONENT, LARGEST_EXPONENT))
-
-
-@dataclass(frozen=True)
-class Decision:
-    """From outputs to predictions: the value, the likeliest or cheapest class, or a cut on the positive."""
-
-    n_classes: int = 0
-    positive: int | None = None
-    threshold: float | None = None
-    costs: tuple[tuple[float, ...], ...] | None = None  # By true class, then by predicted class.
-
-    def predicted(self, outputs: np.ndarray) -> np.ndarray:
-        if not self.n_classes:
-            return outputs[:, 0]
-        if self.positive is not None and self.threshold is not None:
-            return np.where(outputs[:, self.positive] >= self.threshold, self.positive, 1 - self.positive)
-        return outputs.argmax(axis=1) if self.costs is None else (outputs @ self.costs).argmin(axis=1)

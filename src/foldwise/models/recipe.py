@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -15,19 +15,11 @@ from foldwise.models.objective import Loss, Objective
 from foldwise.models.scales import NO_CORRECTION, Correction, TargetScale
 from foldwise.models.script import Script
 from foldwise.models.views.view import View, ViewSettings
+from foldwise.program import pieces
+from foldwise.program.program import Program
 
 Effort = Literal["quick", "normal", "thorough"]
 EFFORTS: tuple[Effort, ...] = ("quick", "normal", "thorough")
-
-
-class Predictor(ABC):
-    """A fit as a frozen dataclass of plain numbers, which outlive the library versions that made them."""
-
-    kind: ClassVar[str]  # Its name in a stored model.
-
-    @abstractmethod
-    def outputs(self, X: Any) -> np.ndarray:
-        """A row for each row of X: one value, or a probability for each class."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +28,7 @@ class Reached:
 
     outputs: np.ndarray | str  # (test rows, outputs), or the text of the error that the fit raised.
     # The fits at the points so far, where the learner has them without fitting again.
-    predictors: Callable[[], Sequence[Predictor]] = tuple
+    predictors: Callable[[], Sequence[Program]] = tuple
 
 
 @dataclass(frozen=True)
@@ -57,8 +49,8 @@ class Learner(ABC):
         """An unfitted scikit-learn estimator."""
 
     @abstractmethod
-    def fit(self, recipe: "Recipe", X: Any, y: np.ndarray, weights: Weights) -> Predictor:
-        """Fits that estimator and keeps its numbers. With classes, `y` holds every one of them."""
+    def fit(self, recipe: "Recipe", X: Any, y: np.ndarray, weights: Weights) -> Program:
+        """Fits that estimator, as steps from X to outputs. With classes, `y` holds every one of them."""
 
     def along(self, recipes: Sequence["Recipe"], rows: FoldRows) -> Iterator[Reached]:
         """Predicts a fold at each of a grid's points in turn. This is all that the search asks of it.
@@ -128,15 +120,20 @@ class Recipe:
     def in_target_units(self, outputs: np.ndarray, scale: TargetScale) -> np.ndarray:
         return self.objective.unlink(outputs) if self.objective.is_on_log_scale else scale.undo(outputs)
 
-    def finished(self, outputs: np.ndarray, scale: TargetScale) -> np.ndarray:
-        """From what its estimator gives to what the user gets."""
-        return self.correction.apply(self.in_target_units(outputs, scale))
+    def finishing(self, scale: TargetScale) -> Program:
+        """The steps from what its estimator gives to what the user gets."""
+        offset = self.objective.log_offset
+        undo = pieces.rescaled(scale.factor, scale.shift) if offset is None else pieces.from_logarithm(offset)
+        return Program.of(undo, pieces.rescaled(**asdict(self.correction)))
 
     def fit_view(self, X: np.ndarray, y: np.ndarray, weights: Weights) -> View:
         return View.fit(self.view, X, y, self.n_classes, self.seed, weights)
 
     def estimator(self) -> Any:
         return self.family.estimator(self)
+
+
+Blend = tuple[tuple[float, Recipe], ...]  # Each recipe after its weight.
 
 
 def scale_for(y: np.ndarray, recipes: Sequence[Recipe]) -> TargetScale:

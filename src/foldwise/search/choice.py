@@ -9,7 +9,7 @@ from foldwise.messages import Message, say
 from foldwise.metrics import Predictions, paired_standard_error, standard_error
 from foldwise.metrics.kinds.losses import BrierScore
 from foldwise.models.families.grid import Grid
-from foldwise.models.objective import Decision
+from foldwise.program.decision import Decision
 from foldwise.search.cache import Blend, Candidate
 from foldwise.search.scorer import Scorer, lowest
 

@@ -8,12 +8,12 @@ from sklearn.base import is_classifier, is_regressor
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics.kinds.errors import MeanError
 from foldwise.models.encoders.categories import MOST_INDICATORS
-from foldwise.models.encoders.numbers import DATE_PARTS
 from foldwise.models.families.baseline import Baseline
 from foldwise.models.families.family import Family
 from foldwise.models.families.grid import Grid, Problem
 from foldwise.models.families.registry import FAMILIES
 from foldwise.models.families.supplied import Supplied
+from foldwise.program.reading import DATE_PARTS
 from foldwise.search.dataset import Dataset
 from foldwise.search.options import Options
 from foldwise.search.training_loss import is_skewed

@@ -12,7 +12,8 @@ from foldwise.metrics import Metric, Predictions, best_threshold, formulas
 from foldwise.metrics.kinds.errors import MeanError
 from foldwise.metrics.kinds.losses import BrierScore, MeanLoss
 from foldwise.metrics.target import Target
-from foldwise.models.objective import SMALLEST_PROBABILITY, Decision, Objective
+from foldwise.models.objective import SMALLEST_PROBABILITY, Objective
+from foldwise.program.decision import Decision
 from foldwise.search.dataset import Dataset
 from foldwise.search.resampling.nested_folds import Fold, rows_of
 

@@ -13,10 +13,10 @@ from foldwise.messages import Message, say
 from foldwise.metrics.formulas import Weights, mean, weights_of
 from foldwise.models.encoders.encoder import Encoder
 from foldwise.models.families.grid import Grid
-from foldwise.models.families.supplied import in_brief
 from foldwise.models.model import FittedPipeline
 from foldwise.models.objective import Objective
 from foldwise.models.scales import TargetScale
+from foldwise.program.estimator import in_brief
 from foldwise.table import Schema
 
 MOST_CLASSES_IN_FULL = 10  # With more, probabilities are kept as float32, which halves the cache.
@@ -117,11 +117,11 @@ def _prepared(
     encoder, matrix = Encoder.fit(
         data.X.iloc[train], setting.schema, y, first.n_classes, groups, first.encoding, weights
     )
-    test_matrix = encoder.transform(data.X.iloc[test])
+    test_matrix = encoder.program(data.X.iloc[test])
     for _, alike in groupby((grid.recipe for grid, _ in task.grids), key=lambda recipe: recipe.view):
         recipes = list(alike)
         view = recipes[0].fit_view(matrix, y, weights)
-        rows = rows_with(view.transform(matrix), view.transform(test_matrix))
+        rows = rows_with(view.program(matrix), view.program(test_matrix))
         yield from ((rows, partial(FittedPipeline, encoder, view)) for _ in recipes)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.store.plain import Arrays
+from foldwise.store.to_program import to_format_3
 
 Document = dict[str, Any]
 
@@ -60,4 +61,4 @@ def _recipe(learner: Document, n_classes: int, seed: int) -> Document:
 
 
 # By the format that each starts from.
-MIGRATIONS: dict[int, Callable[[Document, Arrays], None]] = {1: _to_format_2}
+MIGRATIONS: dict[int, Callable[[Document, Arrays], None]] = {1: _to_format_2, 2: to_format_3}

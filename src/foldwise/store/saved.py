@@ -39,7 +39,7 @@ __all__ = [
 T = TypeVar("T")
 Part = TypeVar("Part")
 
-FORMAT = 2
+FORMAT = 3
 DOCUMENT, ARRAYS = NAMES = ("model.json", "model.npz")
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "lightgbm")
 # Of a prediction's size: above another processor's rounding, below any change that matters.

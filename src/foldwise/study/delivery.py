@@ -6,9 +6,8 @@ import numpy as np
 
 from foldwise.engine import side_by_side
 from foldwise.messages import Message, say
-from foldwise.models.families.supplied import SuppliedFailed
 from foldwise.models.model import Model
-from foldwise.models.storing import supplied_estimators
+from foldwise.program.estimator import OwnEstimator, SuppliedFailed
 from foldwise.search.scorer import Scorer
 from foldwise.search.search import Search
 from foldwise.study.explain.coefficients import coefficient_path
@@ -60,7 +59,7 @@ def _refit(search: Search) -> Delivery:
         sample = np.random.default_rng(search.seed).permutation(len(data))[:most_rows]
         rows = rows.take(np.sort(sample))
         notes.append(say("select.train-sampled", rows=most_rows))
-    if supplied := supplied_estimators(model):
+    if supplied := model.delivered.program.steps(OwnEstimator):
         notes.append(say("select.own-is-tied"))
         if model.classes and not all(hasattr(one.estimator, "predict_proba") for one in supplied):
             notes.append(say("select.own-not-calibrated"))

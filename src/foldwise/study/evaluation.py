@@ -10,7 +10,7 @@ from foldwise import metrics
 from foldwise.messages import Message, say
 from foldwise.metrics import Cause, Confusion, Predictions
 from foldwise.metrics.kinds.losses import OwnLoss
-from foldwise.models.objective import Decision
+from foldwise.program.decision import Decision
 from foldwise.search.cache import Blend, Candidate
 from foldwise.search.fitting import Wanted
 from foldwise.search.options import Scheme

@@ -1,4 +1,4 @@
-"""What `select` returns. Predicting with it imports nothing of the search or of the report."""
+"""What `select` returns. Predicting with it imports nothing that fits, and nothing of the report."""
 
 import os
 from collections.abc import Callable
@@ -19,19 +19,21 @@ from foldwise.api.results.written_columns import (
 )
 from foldwise.in_use.alone import for_a_stranger
 from foldwise.in_use.companion import Companion
-from foldwise.in_use.few_rows import FewRows, few_cells
 from foldwise.in_use.reasons import reasons
 from foldwise.messages import InputError, say, warn_of
 from foldwise.messages.text import printable
-from foldwise.models.estimators import SelectedClassifier, SelectedRegressor, as_estimator
-from foldwise.models.model import Model
-from foldwise.models.storing import packed, probe_outputs, supplied_estimators, unpacked
+from foldwise.program.delivered import DeliveredModel
+from foldwise.program.estimator import OwnEstimator
+from foldwise.program.reading import TypedRows
 from foldwise.store.results import OUT_OF_FOLD, write_result
 from foldwise.store.saved import Saved, open_saved, saved_files
 from foldwise.table import Schema, conform, write_csv
 from foldwise.table.conforming import NewRows
+from foldwise.table.few_rows import FewRowsReader
 
 if TYPE_CHECKING:
+    from foldwise.models.estimators import SelectedClassifier, SelectedRegressor
+    from foldwise.models.recipe import Blend
     from foldwise.report.document import Document
     from foldwise.study.result import SelectionResult
 
@@ -39,10 +41,10 @@ KIND = "select"
 
 
 @dataclass(frozen=True)
-class _ModelAlone:
-    """A stored study without its result."""
+class _ForPredicting:
+    """The parts of a stored study that are read when it is opened."""
 
-    model: Model
+    model: DeliveredModel
     companion: Companion | None = None  # Format 1 has none.
 
 
@@ -53,21 +55,25 @@ class Selection(Shown):
 
     def __init__(
         self,
-        model: Model,
+        model: DeliveredModel,
+        blend: "Blend | Callable[[], Blend]",
         result: "SelectionResult | Callable[[], SelectionResult] | None",
         flags: dict[str, Any],
         made_up_rows: pd.DataFrame,
         lang: str | None,
         companion: Companion | None = None,
     ) -> None:
-        """A stored `result` comes as a function that reads it, and is None if the model was saved alone."""
+        """A stored `blend` or `result` comes as a function that reads it. A model alone has no result."""
+        self._stored_blend = blend
         self._model, self._stored_result, self._companion = model, result, companion
         self._flags, self._made_up_rows, self._lang = flags, made_up_rows, lang
 
     @cached_property
-    def model(self) -> SelectedRegressor | SelectedClassifier:
+    def model(self) -> "SelectedRegressor | SelectedClassifier":
         """A fitted scikit-learn estimator that takes the raw frame."""
-        return as_estimator(self._model)
+        from foldwise.models.estimators import as_estimator
+
+        return as_estimator(self._model, self._blend)
 
     @property
     def schema(self) -> Schema:
@@ -79,13 +85,14 @@ class Selection(Shown):
         `data` is a path, a DataFrame, a dict that is one row, or a list of dicts. With two classes,
         `threshold` overrules the model's own. The other keywords are those of `read_table`.
         """
-        return self._model.at_threshold(threshold).labels(self._outputs(data, reading))
+        model = self._model.at_threshold(threshold)
+        return model.labels(model.predicted(self._rows(data, reading)))
 
     def predict_proba(self, data: NewRows, **reading: Any) -> np.ndarray:
         """A column for each of `model.classes_`."""
         if not self._model.classes:
             raise InputError("select.no-probabilities")
-        return self._outputs(data, reading)
+        return self._model.outputs(self._rows(data, reading))
 
     def predict_interval(self, data: NewRows, level: float = 0.9, **reading: Any) -> pd.DataFrame:
         """`low` and `high`, which hold the truth for that share of new rows.
@@ -94,8 +101,12 @@ class Selection(Shown):
         """
         typed = self._typed(data, reading)
         ranges = companion_of(self, "--interval").ranges
-        columns = range_columns(ranges, typed, self._model.outputs(typed), level, self._model.class_labels())
-        return pd.DataFrame(columns, index=_index_of(data))
+        parts = [
+            pd.DataFrame(range_columns(ranges, typed.iloc[batch], outputs, level, self._model.class_labels()))
+            for batch, outputs in self._model.in_batches(typed)
+        ]
+        joined = pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
+        return joined.set_axis(data.index) if isinstance(data, pd.DataFrame) else joined
 
     def explain(self, data: NewRows, **reading: Any) -> pd.DataFrame:
         """`base`, which is what a typical row gets, and each column's share in the difference from it.
@@ -118,7 +129,8 @@ class Selection(Shown):
     ) -> pd.DataFrame:
         """What `foldwise predict` writes with these flags, for rows that have been read."""
         outputs, classes = self._model.outputs(typed), self._written_classes()
-        labels = self.schema.as_written(self._model.at_threshold(threshold).labels(outputs))
+        predicted = self._model.at_threshold(threshold).decision.predicted(outputs)
+        labels = self.schema.as_written(self._model.labels(predicted))
         columns = predicted_columns(labels, classes, outputs)
         if interval is not None:
             ranges = companion_of(self, "--interval").ranges
@@ -140,8 +152,10 @@ class Selection(Shown):
         if not model_only and self._stored_result is not None:
             return super().save(folder, lang)
         path = Path(folder).expanduser()
-        model, notes = for_a_stranger(self._model, self._companion)
-        write_result("model-alone", path, self._stored(_ModelAlone(packed(model), self._companion)))
+        model, notes = for_a_stranger(
+            self._model, {one.family.kind for _, one in self._blend}, self._companion
+        )
+        write_result("model-alone", path, self._stored(model, None))
         warn_of(notes, lang or self._lang)
         return path
 
@@ -160,20 +174,23 @@ class Selection(Shown):
         return self._stored_result() if callable(self._stored_result) else self._stored_result
 
     @cached_property
-    def _few_rows(self) -> FewRows | None:
-        return FewRows.of(self._model)
+    def _blend(self) -> "Blend":
+        return self._stored_blend() if callable(self._stored_blend) else self._stored_blend
+
+    @cached_property
+    def _few_rows(self) -> FewRowsReader:
+        return FewRowsReader(self.schema)
 
     @cached_property
     def _typical_rows(self) -> pd.DataFrame:
         """Format 1 has only its made-up rows. The last two of those are meant to be unlike the table."""
         return self._made_up_rows[:-2] if self._companion is None else self._companion.typical.frame()
 
-    def _outputs(self, data: NewRows, reading: dict[str, Any]) -> np.ndarray:
-        cells = None if reading else few_cells(data)
-        if cells is not None and self._few_rows and (found := self._few_rows.outputs(data, cells)):
-            warn_of(found[1], self._lang, depth=2)
-            return found[0]
-        return self._model.outputs(self._typed(data, reading, depth=3))
+    def _rows(self, data: NewRows, reading: dict[str, Any]) -> TypedRows:
+        if reading or self._model.program.takes_frame or (few := self._few_rows.read(data)) is None:
+            return self._typed(data, reading, depth=3)
+        warn_of(few.notes, self._lang, depth=2)
+        return few
 
     def _typed(self, data: NewRows, reading: dict[str, Any], depth: int = 2) -> pd.DataFrame:
         table = conform(data, self.schema, **reading)
@@ -192,22 +209,21 @@ class Selection(Shown):
         return select_document(self._result)
 
     def _files(self, lang: str) -> dict[str, Any]:
-        from foldwise.in_use.stored_study import Study
-
         out_of_fold = out_of_fold_frame(self._result.out_of_fold, self._written_classes())
-        study = Study(self._result, packed(self._model), self._companion)
-        return {OUT_OF_FOLD: lambda file: write_csv(out_of_fold, file), **self._stored(study)}
+        stored = self._stored(self._model, self._result)
+        return {OUT_OF_FOLD: lambda file: write_csv(out_of_fold, file), **stored}
 
-    def _stored(self, study: Any) -> dict[str, bytes]:
-        def predict(study: Any, rows: pd.DataFrame) -> np.ndarray:
-            return probe_outputs(study.model, rows)
+    def _stored(self, model: DeliveredModel, result: "SelectionResult | None") -> dict[str, bytes]:
+        from foldwise.api.results.stored_selection import StoredModel, StoredStudy
+        from foldwise.models.storing import packed
 
-        # The flags belong to the study: they may name its files.
-        flags = {} if isinstance(study, _ModelAlone) else self._flags
-        return saved_files(KIND, study, recipe=flags, rows=self._made_up_rows, predict=predict)
+        parts = model.packed(), packed(self._blend), self._companion
+        study = StoredModel(*parts) if result is None else StoredStudy(*parts, result)
+        flags = {} if result is None else self._flags  # They belong to the study: they may name its files.
+        return saved_files(KIND, study, recipe=flags, rows=self._made_up_rows, predict=_probe)
 
 
-def model_of(selection: Selection) -> Model:
+def model_of(selection: Selection) -> DeliveredModel:
     return selection._model
 
 
@@ -226,21 +242,36 @@ def _index_of(data: NewRows) -> pd.Index | None:
     return data.index if isinstance(data, pd.DataFrame) else None
 
 
-def open_selection(folder: str | os.PathLike[str], *, trust: bool, lang: str | None) -> Selection:
-    def predict(study: _ModelAlone, rows: pd.DataFrame) -> np.ndarray:
-        if not trust and (supplied := supplied_estimators(study.model)):
-            types = sorted({name for one in supplied for name in one.types_to_trust()})
-            raise InputError("predict.needs-trust", types=types or ["sklearn"])
-        return probe_outputs(study.model, rows)
-
-    saved = open_saved(folder, _ModelAlone, predict=predict)
-    result = partial(_read_result, saved) if saved.has_part("result") else None
-    return Selection(
-        unpacked(saved.study.model), result, saved.recipe, saved.rows, lang, saved.study.companion
+def _probe(study: Any, made_up_rows: pd.DataFrame) -> np.ndarray:
+    """What a stored model must give again whenever it is opened."""
+    # The user's own encoders may refuse the last two rows, of unseen levels and of missing cells.
+    return study.model.unpacked().outputs(
+        made_up_rows[:-2] if study.model.program.takes_frame else made_up_rows
     )
 
 
-def _read_result(saved: Saved[_ModelAlone]) -> "SelectionResult":
+def open_selection(folder: str | os.PathLike[str], *, trust: bool, lang: str | None) -> Selection:
+    def predict(study: _ForPredicting, rows: pd.DataFrame) -> np.ndarray:
+        if not trust and (supplied := study.model.program.steps(OwnEstimator)):
+            types = sorted({name for one in supplied for name in one.types_to_trust()})
+            raise InputError("predict.needs-trust", types=types or ["sklearn"])
+        return _probe(study, rows)
+
+    saved = open_saved(folder, _ForPredicting, predict=predict)
+    model = saved.study.model.unpacked()
+    blend = partial(_read_blend, saved, model)
+    result = partial(_read_result, saved) if saved.has_part("result") else None
+    return Selection(model, blend, result, saved.recipe, saved.rows, lang, saved.study.companion)
+
+
+def _read_blend(saved: Saved[_ForPredicting], model: DeliveredModel) -> "Blend":
+    from foldwise.models.recipe import Blend
+    from foldwise.models.storing import unpacked
+
+    return unpacked(saved.part("blend", Blend), model)
+
+
+def _read_result(saved: Saved[_ForPredicting]) -> "SelectionResult":
     from foldwise.study.result import SelectionResult
 
     return saved.part("result", SelectionResult)

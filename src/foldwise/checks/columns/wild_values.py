@@ -9,7 +9,7 @@ from foldwise.checks.cells import as_numbers
 from foldwise.checks.check import Check, passed, skipped, warned
 from foldwise.messages import Message, format_number, say
 from foldwise.messages.shell import quote
-from foldwise.models.encoders.bounds import Bounds
+from foldwise.models.encoders.bounds import fit_bounds
 from foldwise.table import as_flag
 
 CODE = "wild-values"
@@ -75,7 +75,7 @@ def _find(frame: pd.DataFrame, row_numbers: np.ndarray) -> list[_WildCells]:
         if not part.shape[1]:
             continue
         values = part.to_numpy(dtype=np.float64)
-        are_wild = Bounds.fit(values).are_wild(values)
+        are_wild = fit_bounds(values).are_wild(values)
         for place in np.flatnonzero(are_wild.any(axis=0)):
             name, is_wild = part.columns[place], are_wild[:, place]
             column = frame[name].set_axis(row_numbers)

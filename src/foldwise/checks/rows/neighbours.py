@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from foldwise.models.encoders.bounds import Bounds
+from foldwise.models.encoders.bounds import fit_bounds
 
 MOST_DIMENSIONS = 32  # A random projection to so many keeps near rows near, and far rows far.
 MOST_CATEGORIES = 50
@@ -12,9 +12,9 @@ CELLS_AT_ONCE = 1_000_000
 
 def standardised(values: np.ndarray) -> np.ndarray:
     """The columns that vary, with wild cells held and missing ones at the mean."""
-    bounds = Bounds.fit(values)
+    bounds = fit_bounds(values)
     varies = bounds.high > bounds.low
-    halves = bounds.hold(values)[:, varies] / 2 - bounds.low[varies] / 2
+    halves = bounds(values)[:, varies] / 2 - bounds.low[varies] / 2
     shares = halves / (bounds.high[varies] / 2 - bounds.low[varies] / 2)  # Their squares stay finite.
     centred = np.nan_to_num(shares - np.nanmean(shares, axis=0), copy=False)
     return centred / centred.std(axis=0)

@@ -13,7 +13,7 @@ from itertools import groupby
 import numpy as np
 
 from foldwise.clustering.space.fit_text import is_telling
-from foldwise.models.encoders.terms import UNSPACED, fold
+from foldwise.program.terms import UNSPACED, fold
 
 PHRASES = 8
 MOST_CHARACTERS = 300

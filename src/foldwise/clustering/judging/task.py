@@ -75,7 +75,7 @@ def judge_by_task(
         encoder, features = Encoder.fit(
             rows.iloc[train], schema, task_target.truth[train], target.n_classes, groups[train]
         )
-        held_out = encoder.transform(rows.iloc[test])
+        held_out = encoder.program(rows.iloc[test])
         for index, flags in enumerate([np.empty((len(rows), 0)), *groupings]):
             inputs = np.hstack([features, flags[train]]), np.hstack([held_out, flags[test]])
             predicted[index, test] = _predict(target, task_target.truth[train], *inputs)

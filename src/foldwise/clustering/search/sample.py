@@ -13,7 +13,8 @@ from foldwise.clustering.space.fit_text import MOST_TERMS, is_telling
 from foldwise.clustering.space.table import TableSpace
 from foldwise.clustering.space.text import TextSpace
 from foldwise.messages import InputError, Message, say
-from foldwise.models.encoders.terms import TermWeights, terms_of
+from foldwise.models.encoders.terms import fit_terms
+from foldwise.program.terms import terms_of
 
 # The search's work grows with the square of these.
 SEARCH_ROWS = 2000
@@ -76,7 +77,7 @@ def text_sample(column: pd.Series, seed: int) -> SearchSample:
     if len(distinct := texts.drop_duplicates()) >= LEAST_DISTINCT:
         texts = distinct
     texts = texts.iloc[sample_rows(np.arange(len(texts)), SEARCH_TEXTS, seed)]
-    weights, matrix = TermWeights.fit(texts, most_terms=MOST_TERMS, keep=is_telling)
+    weights, matrix = fit_terms(texts, most_terms=MOST_TERMS, keep=is_telling)
     matrix = matrix[matrix.getnnz(axis=1) > 0]
     if matrix.shape[0] < LEAST_ROWS:
         raise InputError("cluster.too-few-texts", name=column.name, texts=matrix.shape[0], least=LEAST_ROWS)

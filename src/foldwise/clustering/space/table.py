@@ -8,7 +8,7 @@ import pandas as pd
 
 from foldwise.clustering.assignment import in_chunks
 from foldwise.models.encoders.categories import Levels
-from foldwise.models.encoders.numbers import DATE_PARTS, raw_numbers
+from foldwise.program.reading import DATE_PARTS, raw_numbers
 
 # The distance between two levels of a category: the usual one between two values of a number.
 LEVEL_STEP = np.sqrt(2)
@@ -98,7 +98,7 @@ class TableSpace:
 
     def features(self, frame: pd.DataFrame) -> np.ndarray:
         values = self.scales.apply(numbers_and_days(frame, self.numbers, self.dates))
-        flags = [levels.transform(frame) * flag_height(levels) for levels in self.levels]
+        flags = [levels.steps(frame) * flag_height(levels) for levels in self.levels]
         return np.hstack([_filled(values, self.donors), *flags])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.clustering.assignment import in_chunks
-from foldwise.models.encoders.terms import TermWeights
+from foldwise.program.terms import TermWeights
 
 
 @dataclass(frozen=True, eq=False)

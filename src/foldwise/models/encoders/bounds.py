@@ -5,12 +5,10 @@ the farthest distances show by what factor the next one may exceed them (Hill's 
 lie beyond all the others by more than this factor are wild.
 """
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
 from foldwise.models.privacy import rounded, rounded_outward
+from foldwise.program.columns import Hold
 
 FALSE_ALARMS = 0.002  # For a column with a power's tail. Lighter tails have fewer.
 TAIL_CELLS = 20
@@ -26,69 +24,40 @@ MEDIAN_ROWS = 1000
 TINY = float(np.finfo(float).tiny)
 
 
-@dataclass(frozen=True)
-class Bounds:
-    """For each column. A cell farther than `reach` from `centre` is wild; the others span `low` to `high`."""
+def fit_bounds(values: np.ndarray, leniency: float = 1.0) -> Hold:
+    """`values` is (rows, columns), with NaN where missing. Under a `leniency` of 1, more is wild."""
+    most_wild = int(np.clip(MOST_WILD_SHARE * len(values), FEW_WILD, MOST_WILD))
+    most_wild = min(most_wild, len(values) // ROWS_A_WILD_CELL)
+    centre = _medians(values)
+    with np.errstate(over="ignore", invalid="ignore"):
+        distances = np.subtract(values.T, centre[:, None], order="C")
+        np.abs(distances, out=distances)  # In place, since this is as large as the table.
+        np.fmax(distances, 0.0, out=distances)  # A missing cell is at no distance.
+        distances.sort(axis=1)
+        farthest = distances[:, ::-1][:, : most_wild + TAIL_CELLS + 1]
+        off_centre = np.count_nonzero(distances, axis=1)
+        wild = _count_wild(farthest, off_centre, most_wild, leniency)
+        columns = np.arange(len(centre))
+        reach = farthest[columns, wild] * _factors(farthest, off_centre, columns, wild) * leniency
+        deviation = np.sqrt(np.einsum("ij,ij->i", distances, distances) / len(values))
+    reach = np.where(wild > 0, reach, np.maximum(reach, ROOM_TO_EXTRAPOLATE * deviation))
+    low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    for column in np.flatnonzero(wild):
+        cells = values[:, column]
+        tame = cells[np.abs(cells / 2 - centre[column] / 2) <= reach[column] / 2]
+        low[column], high[column] = tame.min(), tame.max()
+    return Hold(centre, reach, low, high)
 
-    centre: np.ndarray
-    reach: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
 
-    @classmethod
-    def fit(cls, values: np.ndarray, leniency: float = 1.0) -> Self:
-        """`values` is (rows, columns), with NaN where missing. Under a `leniency` of 1, more is wild."""
-        most_wild = int(np.clip(MOST_WILD_SHARE * len(values), FEW_WILD, MOST_WILD))
-        most_wild = min(most_wild, len(values) // ROWS_A_WILD_CELL)
-        centre = _medians(values)
-        with np.errstate(over="ignore", invalid="ignore"):
-            distances = np.subtract(values.T, centre[:, None], order="C")
-            np.abs(distances, out=distances)  # In place, since this is as large as the table.
-            np.fmax(distances, 0.0, out=distances)  # A missing cell is at no distance.
-            distances.sort(axis=1)
-            farthest = distances[:, ::-1][:, : most_wild + TAIL_CELLS + 1]
-            off_centre = np.count_nonzero(distances, axis=1)
-            wild = _count_wild(farthest, off_centre, most_wild, leniency)
-            columns = np.arange(len(centre))
-            reach = farthest[columns, wild] * _factors(farthest, off_centre, columns, wild) * leniency
-            deviation = np.sqrt(np.einsum("ij,ij->i", distances, distances) / len(values))
-        reach = np.where(wild > 0, reach, np.maximum(reach, ROOM_TO_EXTRAPOLATE * deviation))
-        low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-        for column in np.flatnonzero(wild):
-            cells = values[:, column]
-            tame = cells[np.abs(cells / 2 - centre[column] / 2) <= reach[column] / 2]
-            low[column], high[column] = tame.min(), tame.max()
-        return cls(centre, reach, low, high)
-
-    def rounded(self) -> Self:
-        """For a model to keep: the median and the ends are cells, and the reach tells of one."""
-        low, high = rounded_outward(self.low, self.high)
-        with np.errstate(over="ignore"):
-            nearer_end = np.minimum(self.centre - self.low, self.high - self.centre)
-        centre = rounded(self.centre, nearer_end)
-        is_end = nearer_end == 0
-        centre[is_end] = np.where(self.centre == self.low, low, high)[is_end]
-        return type(self)(centre, rounded(self.reach + np.abs(centre - self.centre), 0, np.ceil), low, high)
-
-    def are_wild(self, values: np.ndarray) -> np.ndarray:
-        with np.errstate(over="ignore", invalid="ignore"):
-            return (values < self.centre - self.reach) | (values > self.centre + self.reach)
-
-    def hold(self, values: np.ndarray) -> np.ndarray:
-        """With each wild cell brought within its column's range; the same array if there is none.
-
-        A cell that is only just wild may be real, and goes to the nearer end. The farther out it is, the less
-        it says of the true value, and the nearer to the median it goes.
-        """
-        are_wild = self.are_wild(values)
-        if not are_wild.any():
-            return values
-        columns = np.nonzero(are_wild)[1]
-        cells, centre = values[are_wild], self.centre[columns]
-        trust = (self.reach[columns] / 2) / np.abs(cells / 2 - centre / 2)
-        held = values.copy()
-        held[are_wild] = centre + trust * (np.clip(cells, self.low[columns], self.high[columns]) - centre)
-        return held
+def rounded_bounds(bounds: Hold) -> Hold:
+    """For a model to keep: the median and the ends are cells, and the reach tells of one."""
+    low, high = rounded_outward(bounds.low, bounds.high)
+    with np.errstate(over="ignore"):
+        nearer_end = np.minimum(bounds.centre - bounds.low, bounds.high - bounds.centre)
+    centre = rounded(bounds.centre, nearer_end)
+    is_end = nearer_end == 0
+    centre[is_end] = np.where(bounds.centre == bounds.low, low, high)[is_end]
+    return Hold(centre, rounded(bounds.reach + np.abs(centre - bounds.centre), 0, np.ceil), low, high)
 
 
 def _medians(values: np.ndarray) -> np.ndarray:

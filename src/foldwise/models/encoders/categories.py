@@ -1,4 +1,4 @@
-"""A category as 0/1 columns, and as what its levels say about the target."""
+"""A category as 0/1 columns, as its levels' numbers, and as what its levels say about the target."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from scipy import sparse
 
 from foldwise.models.encoders.cross_fitting import PARTS, centred_on, standardise
 from foldwise.models.privacy import LEAST_ROWS, POOLED
+from foldwise.program.pieces import ByLevel
 
 MOST_INDICATORS = 30
 SMOOTHING = 5.0  # A level's mean is pulled toward the overall mean as if by this many rows.
@@ -29,16 +30,16 @@ class Levels:
         if len(levels) <= 2 and (level_codes(frame[column], levels) >= 0).all():
             levels = levels[1:]  # The commonest is then implied by the other.
         fitted = cls(column, levels[: min(most, MOST_INDICATORS)])
-        return fitted, fitted.transform(frame)
+        return fitted, fitted.steps(frame)
 
     @classmethod
     def fit_every_level(cls, frame: pd.DataFrame, column: str) -> tuple[Self, np.ndarray]:
         fitted = cls(column, repeated_levels(frame[column]))
-        return fitted, fitted.transform(frame)
+        return fitted, fitted.steps(frame)
 
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        codes = level_codes(frame[self.column], self.levels)
-        return (np.arange(len(self.levels))[:, None] == codes).T.astype(float)
+    @property
+    def steps(self) -> ByLevel:
+        return ByLevel(self.column, self.levels)
 
     def origins(self) -> list[tuple[str, str]]:
         return [(self.column, "?" if level is None else level) for level in self.levels]
@@ -48,7 +49,6 @@ class Levels:
 class LevelScores:
     """Each level's smoothed mean target, as a distance from the overall mean. Unknown levels score 0."""
 
-    kind: ClassVar[str] = "level-scores"
     column: str
     levels: tuple[str | None, ...]
     scores: np.ndarray  # (levels, target columns)
@@ -72,12 +72,27 @@ class LevelScores:
         encoded, scales = standardise(encoded, weights)
         return cls(column, levels, means(parts >= 0) / scales), encoded
 
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        codes = level_codes(frame[self.column], self.levels)
-        return np.where(codes[:, None] >= 0, self.scores[codes], 0.0)
+    @property
+    def steps(self) -> ByLevel:
+        return ByLevel(self.column, self.levels, self.scores)
 
     def origins(self) -> list[tuple[str, str]]:
         return [(self.column, "")] * self.scores.shape[1]
+
+
+@dataclass(frozen=True)
+class Codes:
+    """Each level's number, for trees that handle categories themselves. An unknown level is missing."""
+
+    steps: ByLevel
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, column: str) -> tuple[Self, np.ndarray]:
+        steps = ByLevel.codes(column, repeated_levels(frame[column]))
+        return cls(steps), steps(frame)
+
+    def origins(self) -> list[tuple[str, str]]:
+        return [(self.steps.column, "")]
 
 
 def repeated_levels(column: pd.Series) -> tuple[str | None, ...]:

@@ -1,18 +1,20 @@
 """A typed frame as one matrix of numbers, learned from training rows alone."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from foldwise.metrics.formulas import Weights
-from foldwise.models.encoders.categories import Levels, LevelScores, repeated_levels
-from foldwise.models.encoders.codes import Codes
+from foldwise.models.encoders.categories import Codes, Levels, LevelScores, repeated_levels
 from foldwise.models.encoders.cross_fitting import cross_fitting_parts, target_columns
-from foldwise.models.encoders.numbers import Numbers
-from foldwise.models.encoders.text import TextScores
+from foldwise.models.encoders.numbers import Numbers, SizedNumbers
+from foldwise.models.encoders.text import fit_text_scores
 from foldwise.models.privacy import pooled
+from foldwise.program import pieces
+from foldwise.program.program import Program
+from foldwise.program.reading import ReadWords
 from foldwise.table import Schema
 
 MANY_LEVELS = 10  # A category with more also gets its target scores.
@@ -20,7 +22,7 @@ MANY_CODED_LEVELS = 4  # The same beside codes, where one score serves.
 MOST_SCORED_CLASSES = 10
 MOST_CELLS = 60_000_000  # Long tables get fewer 0/1 columns a category, to stay near this.
 
-Part = Numbers | Levels | LevelScores | TextScores | Codes
+Part = Numbers | SizedNumbers | Levels | LevelScores | Codes | ReadWords
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ DEFAULT_ENCODING = Encoding()
 @dataclass(frozen=True)
 class Encoder:
     parts: tuple[Part, ...]
+    program: Program  # From typed rows to the matrix.
     encoding: Encoding = DEFAULT_ENCODING
 
     @classmethod
@@ -53,7 +56,10 @@ class Encoder:
         encoding: Encoding = DEFAULT_ENCODING,
         weights: Weights = None,
     ) -> tuple[Self, np.ndarray]:
-        """The fitted encoder and the training matrix. Rows of one group share a number in `groups`."""
+        """The fitted encoder, and the training matrix, in which what is learned from `y` is cross-fitted.
+
+        Rows of one group share a number in `groups`.
+        """
         frame = pooled(frame, schema)
         named: dict[str, list[str]] = {"number": [], "date": [], "category": [], "text": []}
         for column in schema.columns:
@@ -62,23 +68,27 @@ class Encoder:
         if encoding.coded is None:
             fitted = [Numbers.fit(frame, named["number"], named["date"], weights)]
         else:
-            fitted = [Codes.fit(frame, encoding.coded, named["number"], named["date"])]
+            fitted = [Codes.fit(frame, name) for name in encoding.coded]
+            fitted.append(SizedNumbers.fit(frame, named["number"], named["date"]))
         if named["category"] or named["text"]:
             targets, parts = target_columns(y, n_classes), cross_fitting_parts(groups)
             weights = np.ones(len(frame)) if weights is None else weights
             for name in named["category"]:
                 room = max(1, MOST_CELLS // (len(frame) * len(named["category"])))
                 fitted += _fit_category(frame, name, targets, parts, weights, encoding, room)
-            fitted += [TextScores.fit(frame, name, targets, parts, weights) for name in named["text"]]
-        encoder = cls(tuple(part for part, _ in fitted), encoding)
+            fitted += [fit_text_scores(frame, name, targets, parts, weights) for name in named["text"]]
+        steps = [Program.of(part) if isinstance(part, ReadWords) else part.steps for part, _ in fitted]
+        program = pieces.encoding(steps, {name: schema[name].levels for name in named["category"]})
+        encoder = cls(tuple(part for part, _ in fitted), program, encoding)
         return encoder, _side_by_side([block for _, block in fitted])
-
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        return _side_by_side([part.transform(frame) for part in self.parts])
 
     def origins(self) -> list[tuple[str, str]]:
         """For each encoded column, the table's column and which aspect of it."""
-        return [origin for part in self.parts for origin in part.origins()]
+        return [origin for part in self.parts for origin in origins_of(part)]
+
+
+def origins_of(part: Part) -> list[tuple[str, str]]:
+    return [(name, "") for name in part.owners()] if isinstance(part, ReadWords) else part.origins()
 
 
 def _fit_category(
@@ -110,16 +120,3 @@ def _side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
     if not filled:  # No column varies in these rows; a model still needs one to be fitted on.
         return np.zeros((len(blocks[0]), 1))
     return filled[0] if len(filled) == 1 else np.hstack(filled)
-
-
-@dataclass(frozen=True, eq=False)
-class Shared:
-    """A setting that `clone` passes on as it is: copying a schema of 20,000 columns takes long."""
-
-    value: Any
-
-    def __sklearn_clone__(self) -> Self:
-        return self
-
-    def __repr__(self) -> str:
-        return "..."

@@ -1,33 +1,19 @@
-"""Numbers and dates as standardised columns."""
+"""Numbers and dates as standardised columns, or only brought to an everyday size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from foldwise.metrics.formulas import Weights
-from foldwise.models.encoders.bounds import Bounds
-
-DATE_PARTS = ("days", "month", "weekday", "hour")
-# Standardised values stop here, so that any new row fits the float32 that trees use.
-FARTHEST = 1e12
-
-
-def _date_parts(column: pd.Series) -> list[np.ndarray]:
-    days = (column - pd.Timestamp("1970-01-01").as_unit("s")) / pd.Timedelta(days=1).as_unit("s")
-    parts = (days, column.dt.month, column.dt.day_of_week, column.dt.hour)
-    return [part.to_numpy(dtype=float, na_value=np.nan) for part in parts]
-
-
-def raw_numbers(frame: pd.DataFrame, numbers: Sequence[str], dates: Sequence[str] = ()) -> np.ndarray:
-    """The number columns and then each date's parts, with NaN where missing. It may be the frame's memory."""
-    is_whole = frame.columns.tolist() == list(numbers)  # Picking columns by name is slow when they are many.
-    block = (frame if is_whole else frame[list(numbers)]).to_numpy(dtype=float)
-    if not dates:
-        return block
-    return np.column_stack([block, *(part for name in dates for part in _date_parts(frame[name]))])
+from foldwise.models.encoders.bounds import fit_bounds, rounded_bounds
+from foldwise.models.privacy import rounded
+from foldwise.program import pieces
+from foldwise.program.columns import Scale
+from foldwise.program.program import Program
+from foldwise.program.reading import DATE_PARTS, ReadNumbers
 
 
 @dataclass(frozen=True)
@@ -37,24 +23,21 @@ class Numbers:
     A missing cell gets the mean, and a flag column. A wild one is held within its column's range.
     """
 
-    kind: ClassVar[str] = "numbers"
-    numbers: tuple[str, ...]
-    dates: tuple[str, ...]
-    varying: np.ndarray  # Which of `raw_numbers`' columns are kept: the constant ones say nothing.
-    means: np.ndarray
-    scales: np.ndarray
-    flagged: np.ndarray  # Which of `raw_numbers`' columns get a flag.
-    bounds: Bounds | None = None
+    read: ReadNumbers
+    varying: np.ndarray  # Which of those columns are kept: the constant ones say nothing.
+    flagged: np.ndarray  # Which of them get a flag.
+    steps: Program
 
     @classmethod
     def fit(
         cls, frame: pd.DataFrame, numbers: Sequence[str], dates: Sequence[str] = (), weights: Weights = None
     ) -> tuple[Self, np.ndarray]:
         """The fitted encoder, and the frame's own encoding."""
-        raw = raw_numbers(frame, numbers, dates)
-        exact = Bounds.fit(raw)
-        bounds = exact.rounded()
-        raw = bounds.hold(raw)
+        read = ReadNumbers(tuple(numbers), tuple(dates))
+        raw = read(frame)
+        exact = fit_bounds(raw)
+        bounds = rounded_bounds(exact)
+        raw = bounds(raw)
         missing = np.isnan(raw)
         blanks = missing.sum(axis=0) if missing.any() else np.zeros(raw.shape[1], dtype=int)
         flagged = np.flatnonzero((blanks > 0) & (blanks < len(raw)))
@@ -79,32 +62,45 @@ class Numbers:
         else:
             spread = np.sqrt(np.einsum("i,ij,ij->j", weights, values, values) / weights.sum())
         values /= spread
-        fitted = cls(
-            tuple(numbers), tuple(dates), varying, middle + centre * reach, spread * reach, flagged, bounds
-        )
-        return fitted, fitted._with_flags(values, missing)
-
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        return self.from_raw(raw_numbers(frame, self.numbers, self.dates))
-
-    def from_raw(self, raw: np.ndarray) -> np.ndarray:
-        if self.bounds is not None:
-            raw = self.bounds.hold(raw)
-        missing = np.isnan(raw)
-        with np.errstate(over="ignore"):
-            values = _columns(raw, self.varying) - self.means
-            values /= self.scales
-        values[_columns(missing, self.varying)] = 0.0
-        return self._with_flags(np.clip(values, -FARTHEST, FARTHEST, out=values), missing)
+        steps = pieces.standardised(read, bounds, varying, middle + centre * reach, spread * reach, flagged)
+        matrix = np.hstack([values, missing[:, flagged]]) if len(flagged) else values
+        return cls(read, varying, flagged, steps), matrix
 
     def origins(self) -> list[tuple[str, str]]:
         """For each encoded column, the table's column and which aspect of it."""
-        raw = [(name, "") for name in self.numbers]
-        raw += [(name, part) for name in self.dates for part in DATE_PARTS]
+        raw = _origins(self.read)
         return [raw[i] for i in self.varying] + [(raw[i][0], "?") for i in self.flagged]
 
-    def _with_flags(self, values: np.ndarray, missing: np.ndarray) -> np.ndarray:
-        return np.hstack([values, missing[:, self.flagged]]) if len(self.flagged) else values
+
+@dataclass(frozen=True)
+class SizedNumbers:
+    """For trees that handle missing cells themselves.
+
+    LightGBM takes a number under 1e-35 for 0, so each column is divided by its largest tame cell.
+    """
+
+    read: ReadNumbers
+    steps: Program
+
+    @classmethod
+    def fit(
+        cls, frame: pd.DataFrame, numbers: Sequence[str], dates: Sequence[str]
+    ) -> tuple[Self, np.ndarray]:
+        read = ReadNumbers(tuple(numbers), tuple(dates))
+        raw = read(frame)
+        bounds = fit_bounds(raw)
+        sizes = rounded(np.fmax(np.abs(bounds.low), np.abs(bounds.high)), 0, np.ceil)
+        scale = Scale(divisor=np.where(sizes > 0, sizes, 1.0))
+        return cls(read, Program.of(read, scale)), scale(raw)
+
+    def origins(self) -> list[tuple[str, str]]:
+        return _origins(self.read)
+
+
+def _origins(read: ReadNumbers) -> list[tuple[str, str]]:
+    return [(name, "") for name in read.numbers] + [
+        (name, part) for name in read.dates for part in DATE_PARTS
+    ]
 
 
 def _columns(matrix: np.ndarray, chosen: np.ndarray) -> np.ndarray:

@@ -1,15 +1,14 @@
 """Free text as what its terms say about the target."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from foldwise.models.encoders.cross_fitting import PARTS, centred_on, standardise
-from foldwise.models.encoders.terms import TermWeights
+from foldwise.models.encoders.terms import fit_terms
+from foldwise.program.reading import ReadWords
 
 MOST_TERMS = 30_000
 TEXT_PENALTY = 1.0
@@ -17,36 +16,20 @@ TEXT_STEPS = 20
 COLUMNS_AT_ONCE = 16
 
 
-@dataclass(frozen=True)
-class TextScores:
-    """A ridge regression of the target columns on a text's TF-IDF weights."""
-
-    kind: ClassVar[str] = "text-scores"
-    column: str
-    terms: TermWeights
-    weights: np.ndarray  # (terms, target columns)
-    offsets: np.ndarray
-
-    @classmethod
-    def fit(
-        cls, frame: pd.DataFrame, column: str, targets: np.ndarray, parts: np.ndarray, row_weights: np.ndarray
-    ) -> tuple[Self, np.ndarray]:
-        terms, matrix = TermWeights.fit(frame[column], most_terms=MOST_TERMS)
-        # A fit without each part, and last a fit on all the rows.
-        fits = _ridge_fits(matrix, targets, [row_weights * (parts != part) for part in range(PARTS + 1)])
-        encoded = np.empty_like(targets)
-        for part in range(PARTS):
-            weights, offsets = next(fits)
-            encoded[parts == part] = matrix[parts == part] @ weights + offsets
-        encoded, scales = standardise(encoded, row_weights)
+def fit_text_scores(
+    frame: pd.DataFrame, column: str, targets: np.ndarray, parts: np.ndarray, row_weights: np.ndarray
+) -> tuple[ReadWords, np.ndarray]:
+    """A ridge regression of the target columns on the text's TF-IDF weights, and the rows' own scores."""
+    terms, matrix = fit_terms(frame[column], most_terms=MOST_TERMS)
+    # A fit without each part, and last a fit on all the rows.
+    fits = _ridge_fits(matrix, targets, [row_weights * (parts != part) for part in range(PARTS + 1)])
+    encoded = np.empty_like(targets)
+    for part in range(PARTS):
         weights, offsets = next(fits)
-        return cls(column, terms, weights / scales, offsets / scales), encoded
-
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        return self.terms.transform(frame[self.column]) @ self.weights + self.offsets
-
-    def origins(self) -> list[tuple[str, str]]:
-        return [(self.column, "")] * self.weights.shape[1]
+        encoded[parts == part] = matrix[parts == part] @ weights + offsets
+    encoded, scales = standardise(encoded, row_weights)
+    weights, offsets = next(fits)
+    return ReadWords(column, terms, weights / scales, offsets / scales), encoded
 
 
 def _ridge_fits(

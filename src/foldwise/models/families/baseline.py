@@ -1,8 +1,7 @@
 """The best constant guess, which every study tries."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
@@ -12,8 +11,10 @@ from foldwise.metrics.formulas import Weights
 from foldwise.models.families.family import Family
 from foldwise.models.families.grid import FitTime, Grid, Problem
 from foldwise.models.objective import EVERY_LOSS
-from foldwise.models.recipe import Predictor, Recipe
+from foldwise.models.recipe import Recipe
 from foldwise.models.script import Script
+from foldwise.program import pieces
+from foldwise.program.program import Program
 
 
 class Baseline(Family):
@@ -31,19 +32,10 @@ class Baseline(Family):
             return DummyRegressor(strategy="quantile", quantile=recipe.objective.level)
         return DummyRegressor(strategy="mean")
 
-    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Predictor:
-        return Constant(recipe.objective.best_constant(y, weights))
+    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Program:
+        return pieces.constant(recipe.objective.best_constant(y, weights))
 
     def code(self, recipe: Recipe, script: Script) -> str:
         estimator = self.estimator(recipe)
         level = {"quantile": estimator.quantile} if recipe.objective.aims_at_quantile else {}
         return script.call(type(estimator), strategy=estimator.strategy, **level)
-
-
-@dataclass(frozen=True)
-class Constant(Predictor):
-    kind: ClassVar[str] = "constant"
-    values: np.ndarray
-
-    def outputs(self, X: Any) -> np.ndarray:
-        return np.tile(self.values, (len(X), 1))

@@ -8,10 +8,10 @@ from typing import Any
 from sklearn.linear_model import ElasticNet, PoissonRegressor, QuantileRegressor, SGDClassifier
 
 from foldwise.messages import say
-from foldwise.models.families.coefficients import powers_of_ten
 from foldwise.models.families.generalised import TYPICAL_COEFFICIENT
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
 from foldwise.models.families.linear import MOST_COLUMNS, Linear, on_standardised_target
+from foldwise.models.families.penalties import powers_of_ten
 from foldwise.models.objective import Objective
 from foldwise.models.recipe import Recipe
 from foldwise.models.script import Script

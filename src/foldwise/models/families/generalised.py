@@ -12,13 +12,15 @@ from sklearn.linear_model import PoissonRegressor, QuantileRegressor
 
 from foldwise.messages import Message, say
 from foldwise.metrics.formulas import Weights
-from foldwise.models.families.coefficients import Coefficients, powers_of_ten
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
 from foldwise.models.families.growing import GrowingFamily, Growth
+from foldwise.models.families.penalties import powers_of_ten
 from foldwise.models.newton import PenalisedFit, PoissonFit, QuantileFit
 from foldwise.models.objective import Objective
-from foldwise.models.recipe import Predictor, Recipe
+from foldwise.models.recipe import Recipe
 from foldwise.models.script import Script
+from foldwise.program import pieces
+from foldwise.program.program import Program
 
 MOST_NEWTON_COLUMNS = 300  # A step costs the rows times the square of this.
 WEAKEST_POWER = -2
@@ -95,14 +97,14 @@ class Generalised(GrowingFamily):
 
 class _Path(Growth):
     def __init__(self, fit: PenalisedFit, X_test: np.ndarray | None) -> None:
-        self._fit, self._X_test, self._stages = fit, X_test, list[Predictor]()
+        self._fit, self._X_test, self._stages = fit, X_test, list[Program]()
 
     def grow_to(self, size: float) -> None:
         slopes, intercept = self._fit.solve(size)
-        self._stages.append(Coefficients(slopes[:, None], np.array([intercept]), self._fit.has_log_link))
+        self._stages.append(pieces.linear(slopes[:, None], np.array([intercept]), self._fit.has_log_link))
 
     def test_outputs(self) -> np.ndarray:
-        return self._stages[-1].outputs(self._X_test)
+        return self._stages[-1](self._X_test)
 
-    def predictors(self) -> list[Predictor]:
+    def predictors(self) -> list[Program]:
         return self._stages

@@ -10,7 +10,8 @@ import numpy as np
 from foldwise.engine import FoldRows
 from foldwise.metrics.formulas import Weights
 from foldwise.models.families.family import Family
-from foldwise.models.recipe import Predictor, Reached, Recipe
+from foldwise.models.recipe import Reached, Recipe
+from foldwise.program.program import Program
 
 # The last step must gain this share of the loss, or the fit stops.
 LEAST_GAIN = {"quick": 1e-2, "normal": 3e-3, "thorough": 1e-3}
@@ -28,7 +29,7 @@ class Growth(ABC):
         """At the present size, for the rows that it was started with."""
 
     @abstractmethod
-    def predictors(self) -> list[Predictor]:
+    def predictors(self) -> list[Program]:
         """One for each size that it was grown to."""
 
 
@@ -53,7 +54,7 @@ class GrowingFamily(Family):
             growth.grow_to(point.settings[self.size_setting])
             yield Reached(growth.test_outputs(), growth.predictors)
 
-    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Predictor:
+    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Program:
         growth = self.start(recipe, X, recipe.objective.tamed(y, weights), weights, None)
         growth.grow_to(recipe.settings[self.size_setting])
         return growth.predictors()[-1]

@@ -19,13 +19,15 @@ from foldwise.metrics.formulas import Weights
 from foldwise.models.discriminant import Discriminant
 from foldwise.models.encoders.categories import MOST_INDICATORS
 from foldwise.models.encoders.encoder import MANY_LEVELS, Encoding
-from foldwise.models.families.coefficients import Coefficients, powers_of_ten
 from foldwise.models.families.family import Family
 from foldwise.models.families.generalised import MOST_NEWTON_COLUMNS, Generalised
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
-from foldwise.models.recipe import Effort, Predictor, Recipe
+from foldwise.models.families.penalties import powers_of_ten
+from foldwise.models.recipe import Effort, Recipe
 from foldwise.models.script import Script
 from foldwise.models.views.view import ViewSettings
+from foldwise.program import pieces
+from foldwise.program.program import Program
 
 MOST_COLUMNS = 2000
 FEW_COLUMNS = (10, 100)  # On a wide table, the best few are also tried alone.
@@ -73,12 +75,12 @@ class Linear(Family):
             return logistic(**recipe.settings, **LOGISTIC_SETTINGS)
         return (Discriminant if recipe.method == "discriminant" else Ridge)(**recipe.settings)
 
-    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Predictor:
+    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Program:
         coefficients, intercepts = linear_solution(self.estimator(recipe), X, y, weights)
         slopes, intercepts = np.atleast_2d(coefficients).T, np.atleast_1d(intercepts).astype(float)
         if recipe.n_classes == 2 and slopes.shape[1] == 1:  # The first class's score is 0.
             slopes, intercepts = np.c_[np.zeros(len(slopes)), slopes], np.r_[0.0, intercepts]
-        return Coefficients(np.ascontiguousarray(slopes), intercepts, recipe.objective.loss == "poisson")
+        return pieces.linear(np.ascontiguousarray(slopes), intercepts, recipe.objective.loss == "poisson")
 
     def code(self, recipe: Recipe, script: Script) -> str:
         if recipe.method == "lasso":

@@ -1,8 +1,7 @@
 """Nearest neighbours, weighted by their distance."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any
 
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -11,7 +10,9 @@ from foldwise.messages import say
 from foldwise.metrics.formulas import Weights
 from foldwise.models.families.family import Family
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
-from foldwise.models.recipe import Predictor, Recipe
+from foldwise.models.recipe import Recipe
+from foldwise.program.neighbours import Nearest
+from foldwise.program.program import Program
 
 COUNTS = (50, 35, 25, 18, 13, 9, 7, 5, 3, 2, 1)
 FEWER_COUNTS = COUNTS[::2]
@@ -33,25 +34,8 @@ class Neighbours(Family):
         estimator = KNeighborsClassifier if recipe.n_classes else KNeighborsRegressor
         return estimator(**recipe.settings, algorithm="brute")
 
-    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Predictor:
-        return KnownRows(X, y, min(recipe.settings["n_neighbors"], len(y)), recipe.settings["weights"])
+    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Program:
+        return Program.of(Nearest(X, y, min(recipe.settings["n_neighbors"], len(y))))
 
     def takes_weights(self) -> bool:
         return False
-
-
-@dataclass(frozen=True)
-class KnownRows(Predictor):
-    kind: ClassVar[str] = "neighbours"
-    points: np.ndarray
-    targets: np.ndarray  # Integers for classes.
-    count: int
-    weights: Literal["uniform", "distance"]
-
-    def outputs(self, X: np.ndarray) -> np.ndarray:
-        if self.targets.dtype.kind == "f":
-            return self._index(KNeighborsRegressor).predict(X)[:, None]
-        return self._index(KNeighborsClassifier).predict_proba(X)
-
-    def _index(self, estimator: type) -> Any:
-        return estimator(self.count, weights=self.weights, algorithm="brute").fit(self.points, self.targets)

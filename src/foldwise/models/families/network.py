@@ -1,11 +1,9 @@
 """A small neural network: two hidden layers, trained by Adam."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from foldwise.messages import say
@@ -13,8 +11,10 @@ from foldwise.metrics.formulas import Weights
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
 from foldwise.models.families.growing import LEAST_GAIN, GrowingFamily, Growth, growing_sizes
 from foldwise.models.families.linear import on_standardised_target
-from foldwise.models.recipe import Predictor, Recipe
+from foldwise.models.recipe import Recipe
 from foldwise.models.script import Script
+from foldwise.program import pieces
+from foldwise.program.program import Program
 
 LAYERS = [96, 48]
 BATCHES_A_PASS = 16
@@ -81,7 +81,7 @@ class _GrowingNetwork(Growth):
         self._mean, self._deviation = (0.0, 1.0) if n_classes else (float(y.mean()), float(y.std()) or 1.0)
         self._y = y if n_classes else ((y - self._mean) / self._deviation).astype(np.float32)
         self._row_weights = weights
-        self._passes, self._stages = 0, list[Predictor]()
+        self._passes, self._stages = 0, list[Program]()
 
     def grow_to(self, size: int) -> None:
         classes = {"classes": np.arange(self._n_classes)} if self._n_classes else {}
@@ -93,23 +93,10 @@ class _GrowingNetwork(Growth):
         weights[-1], biases[-1] = weights[-1] * self._deviation, biases[-1] * self._deviation + self._mean
         if self._n_classes == 2:  # The first class's score is 0.
             weights[-1], biases[-1] = np.c_[np.zeros(len(weights[-1])), weights[-1]], np.r_[0.0, biases[-1]]
-        self._stages.append(Layers(tuple(weights), tuple(biases)))
+        self._stages.append(pieces.layers(weights, biases))
 
     def test_outputs(self) -> np.ndarray:
-        return self._stages[-1].outputs(self._X_test)
+        return self._stages[-1](self._X_test)
 
-    def predictors(self) -> list[Predictor]:
+    def predictors(self) -> list[Program]:
         return self._stages
-
-
-@dataclass(frozen=True)
-class Layers(Predictor):
-    kind: ClassVar[str] = "layers"
-    weights: tuple[np.ndarray, ...]
-    biases: tuple[np.ndarray, ...]
-
-    def outputs(self, X: np.ndarray) -> np.ndarray:
-        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            X = np.maximum(X @ weights + biases, 0)
-        scores = X @ self.weights[-1] + self.biases[-1]
-        return scores if scores.shape[1] == 1 else softmax(scores, axis=1)

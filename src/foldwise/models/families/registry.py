@@ -3,7 +3,7 @@
 from foldwise.models.families.boosting import Boosting
 from foldwise.models.families.descent import Descent
 from foldwise.models.families.family import Family
-from foldwise.models.families.forest import Forest
+from foldwise.models.families.forest import ExtraTrees
 from foldwise.models.families.kernel import KernelMachines
 from foldwise.models.families.linear import Linear
 from foldwise.models.families.neighbours import Neighbours
@@ -16,7 +16,7 @@ FAMILIES: list[Family] = [
     Descent(),
     Neighbours(),
     KernelMachines(),
-    Forest(),
+    ExtraTrees(),
     Boosting(),
     Stacking(),
     Network(),

@@ -7,7 +7,7 @@ without them, so they are no better than those of new rows, and cost no further 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.ensemble import (
@@ -22,17 +22,19 @@ from foldwise.messages import Message
 from foldwise.metrics.formulas import Weights
 from foldwise.models.families.boosting import Boosting
 from foldwise.models.families.boosting.settings import random_cuts
-from foldwise.models.families.forest import Tree, Trees
 from foldwise.models.families.grid import FitTime, Grid, Problem
 from foldwise.models.families.growing import GrowingFamily, Growth
-from foldwise.models.recipe import Predictor, Recipe
+from foldwise.models.recipe import Recipe
 from foldwise.models.script import Script
+from foldwise.program import pieces
+from foldwise.program.program import Program
+from foldwise.program.tree_formats import Nodes, from_arrays
+from foldwise.program.trees import Forest
 
 FOREST_SIZES = {"quick": 30, "normal": 40, "thorough": 100}
 MOST_LEAVES = 4000  # In one tree, which bounds the stored model's size.
 # Each split considers this share of the columns. On a wide table the root of their number is enough.
 SHARE_OF_COLUMNS, ENOUGH_COLUMNS = 0.33, 6
-BLANK = -1e30  # The forest takes a blank cell as lower than any other.
 
 
 class Stacking(GrowingFamily):
@@ -55,11 +57,12 @@ class Stacking(GrowingFamily):
     def start(
         self, recipe: Recipe, X: np.ndarray, y: np.ndarray, weights: Weights, X_test: np.ndarray | None
     ) -> Growth:
-        forest, out_of_bag = _bagged_trees(recipe, _without_blanks(X), y, weights)
+        forest, out_of_bag = _bagged_trees(recipe, X, y, weights)
+        first_level = pieces.with_predictions(forest)
         if X_test is not None:
-            X_test = _with_predictions(X_test, forest)
+            X_test = first_level(X_test)
         boosting = Boosting().start(_second_level(recipe), np.hstack([X, out_of_bag]), y, weights, X_test)
-        return _GrowingStack(forest, boosting)
+        return _GrowingStack(first_level, boosting)
 
     def estimator(self, recipe: Recipe) -> Any:
         """The nearest in scikit-learn, which refits the forest on folds to predict the training rows."""
@@ -100,11 +103,14 @@ def _second_level(recipe: Recipe) -> Recipe:
     return replace(recipe, family=Boosting(), settings=settings)
 
 
-def _bagged_trees(recipe: Recipe, X: np.ndarray, y: np.ndarray, weights: Weights) -> tuple[Trees, np.ndarray]:
+def _bagged_trees(
+    recipe: Recipe, X: np.ndarray, y: np.ndarray, weights: Weights
+) -> tuple[Forest, np.ndarray]:
     """A random forest, and each row's mean prediction by the trees that did not draw it.
 
     scikit-learn's forest draws rows by their weights, and then has no such prediction for a heavy row.
     """
+    X = np.ascontiguousarray(pieces.BLANKS_AS_LOWEST(X), dtype=np.float32)
     random, rows = np.random.default_rng(recipe.seed), len(y)
     kind = DecisionTreeClassifier if recipe.n_classes else DecisionTreeRegressor
     columns = round(np.clip(SHARE_OF_COLUMNS * X.shape[1], 1, max(ENOUGH_COLUMNS, X.shape[1] ** 0.5)))
@@ -118,24 +124,16 @@ def _bagged_trees(recipe: Recipe, X: np.ndarray, y: np.ndarray, weights: Weights
             random_state=random.integers(2**31),
         )
         tree.fit(X, y, sample_weight=draws if weights is None else draws * weights)
-        trees.append(Tree.of(tree.tree_))
+        trees.append(Nodes.of(tree.tree_))
         left_out = draws == 0
         totals[left_out] += tree.tree_.value[tree.tree_.apply(X[left_out]), 0]
         votes[left_out] += 1
-    return Trees(tuple(trees)), totals / np.where(votes > 0, votes, np.nan)
-
-
-def _without_blanks(X: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(np.ascontiguousarray(X, dtype=np.float32), nan=BLANK)
-
-
-def _with_predictions(X: np.ndarray, forest: Trees) -> np.ndarray:
-    return np.hstack([X, forest.outputs(_without_blanks(X))])
+    return from_arrays(trees), totals / np.where(votes > 0, votes, np.nan)
 
 
 @dataclass
 class _GrowingStack(Growth):
-    forest: Trees
+    first_level: Program
     boosting: Growth
 
     def grow_to(self, size: int) -> None:
@@ -144,15 +142,5 @@ class _GrowingStack(Growth):
     def test_outputs(self) -> np.ndarray:
         return self.boosting.test_outputs()
 
-    def predictors(self) -> list[Predictor]:
-        return [Stack(self.forest, boosted) for boosted in self.boosting.predictors()]
-
-
-@dataclass(frozen=True)
-class Stack(Predictor):
-    kind: ClassVar[str] = "stack"
-    forest: Trees
-    boosted: Predictor
-
-    def outputs(self, X: np.ndarray) -> np.ndarray:
-        return self.boosted.outputs(_with_predictions(X, self.forest))
+    def predictors(self) -> list[Program]:
+        return [Program.of(self.first_level, boosted) for boosted in self.boosting.predictors()]

@@ -1,13 +1,11 @@
-"""An estimator and a grid that the user supplied. A fit cannot become plain numbers, so skops stores it."""
+"""An estimator and a grid that the user supplied."""
 
 import inspect
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import ParameterGrid
@@ -18,12 +16,13 @@ from foldwise.messages import InputError, say
 from foldwise.metrics.formulas import Weights
 from foldwise.models.families.family import Family
 from foldwise.models.families.grid import FitTime, Grid, Problem
-from foldwise.models.recipe import Predictor, Reached, Recipe
+from foldwise.models.recipe import Reached, Recipe
 from foldwise.models.script import Script
 from foldwise.models.simplicity import mixed_units, simplicity_key
+from foldwise.program.estimator import OwnEstimator, probabilities, running
+from foldwise.program.program import Program
 
 TIME_OF_A_POINT = FitTime(5e-3, 1e-5)  # Nothing is known of it.
-LONGEST_ERROR = 400
 
 
 @dataclass(frozen=True)
@@ -88,10 +87,10 @@ class Supplied(Family):
             estimators = [Adapted(one) if isinstance(one, Pipeline) else one for one in estimators]
         return map(Reached, predict_fold(estimators, rows))
 
-    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Predictor:
+    def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Program:
         estimator = self._configured(recipe)
-        with _running(estimator, "select.own-cannot-fit"):
-            return FittedEstimator(recipe.n_classes, estimator=_fitted(estimator, X.copy(), y, weights))
+        with running(estimator, "select.own-cannot-fit"):
+            return Program.of(OwnEstimator(recipe.n_classes, _fitted(estimator, X.copy(), y, weights)))
 
     def takes_weights(self) -> bool:
         return _weight_keyword(self.prototype) is not None
@@ -107,49 +106,6 @@ class Supplied(Family):
 
     def _configured(self, recipe: Recipe) -> Any:
         return clone(self.prototype).set_params(**clone(recipe.settings, safe=False))
-
-
-def in_brief(error: str) -> str:
-    """An estimator's error, on one line that fits a message."""
-    return " ".join(error.split())[:LONGEST_ERROR]
-
-
-class SuppliedFailed(InputError):
-    """The user's estimator raised. Its own exception is the cause."""
-
-
-@contextmanager
-def _running(estimator: Any, code: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        reason = in_brief(f"{type(error).__name__}: {error}")
-        raise SuppliedFailed(code, name=type(estimator).__name__, reason=reason) from error
-
-
-def dumped(estimator: Any) -> bytes:
-    """skops writes a function or a class as its name, so only reading it back shows that it is stored."""
-    from skops import io
-
-    try:
-        dump = io.dumps(estimator)
-        io.loads(dump, trusted=io.get_untrusted_types(data=dump))
-    except Exception as error:  # Both run the user's code.
-        raise InputError("select.cannot-store-own", reason=in_brief(str(error))) from error
-    return dump
-
-
-def probabilities(classifier: Any, X: Any, n_classes: int) -> np.ndarray:
-    """Where it has none, its scores through a softmax: they rank rows rightly, though uncalibrated."""
-    if hasattr(classifier, "predict_proba"):
-        return np.asarray(classifier.predict_proba(X), dtype=float)
-    if hasattr(classifier, "decision_function"):
-        scores = np.asarray(classifier.decision_function(X), dtype=float).reshape(len(X), -1)
-        scores = np.c_[np.zeros(len(X)), scores] if scores.shape[1] == 1 else scores
-        if scores.shape[1] == n_classes:
-            return softmax(scores, axis=1)
-    classes = getattr(classifier, "classes_", range(n_classes))
-    return (np.asarray(classifier.predict(X))[:, None] == classes).astype(float)
 
 
 def _weight_keyword(estimator: Any) -> str | None:
@@ -183,36 +139,3 @@ class Adapted(BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return probabilities(self.fitted_, X, len(self.classes_))
-
-
-@dataclass(frozen=True)
-class FittedEstimator(Predictor):
-    """Holds `estimator` while in use, and `dump` while stored."""
-
-    kind: ClassVar[str] = "supplied"
-    n_classes: int
-    estimator: Any = None
-    dump: bytes = b""
-
-    def outputs(self, X: Any) -> np.ndarray:
-        with _running(self.estimator, "select.own-cannot-predict"):
-            if not self.n_classes:
-                return np.asarray(self.estimator.predict(X), dtype=float).reshape(len(X), 1)
-            return probabilities(self.estimator, X, self.n_classes)
-
-    def packed(self) -> Self:
-        return replace(self, estimator=None, dump=dumped(self.estimator))
-
-    def types_to_trust(self) -> list[str]:
-        from skops import io
-
-        return io.get_untrusted_types(data=self.dump)
-
-    def unpacked(self) -> Self:
-        """Runs code that the stored folder names."""
-        from skops import io
-
-        try:
-            return replace(self, estimator=io.loads(self.dump, trusted=self.types_to_trust()), dump=b"")
-        except (ImportError, AttributeError, TypeError, ValueError, KeyError) as error:
-            raise InputError("predict.cannot-open-own", reason=str(error)) from error

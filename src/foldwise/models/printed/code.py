@@ -28,17 +28,18 @@ from sklearn.preprocessing import (
 
 from foldwise.engine.compat import TARGET_ENCODER_TAKES_A_SPLITTER
 from foldwise.models.encoders.categories import MOST_INDICATORS, SMOOTHING, Levels, LevelScores
-from foldwise.models.encoders.codes import Codes
 from foldwise.models.encoders.cross_fitting import PARTS
-from foldwise.models.encoders.encoder import Encoder, Encoding
-from foldwise.models.encoders.numbers import DATE_PARTS, Numbers
+from foldwise.models.encoders.encoder import Encoder, Encoding, origins_of
+from foldwise.models.encoders.numbers import Numbers, SizedNumbers
 from foldwise.models.model import FittedRecipe, Model
 from foldwise.models.printed.objective import estimator_code, fitting_lines, for_objective, weight_helpers
 from foldwise.models.printed.reading import Reading
 from foldwise.models.script import Script, bracketed
-from foldwise.models.views.kernel import BOUND, Kernel
-from foldwise.models.views.ranks import QUANTILES, NormalScores
-from foldwise.models.views.splines import SPLINE_DEGREE, SPLINE_KNOTS, Splines
+from foldwise.models.views.kernel import BOUND
+from foldwise.models.views.ranks import QUANTILES
+from foldwise.models.views.splines import SPLINE_KNOTS
+from foldwise.program.columns import SPLINE_DEGREE, Interpolate, Splines
+from foldwise.program.mixing import GaussianKernel
 
 DATE_HELPER = """def date_parts(dates):
     parts = []
@@ -153,7 +154,7 @@ def _assembly(model: Model, script: Script, is_weighted: bool) -> list[str]:
 
 def _encoders(model: Model, encoder: Encoder, script: Script) -> list[str]:
     """`_places` depends on their order."""
-    numbers = next(part for part in encoder.parts if isinstance(part, Numbers | Codes))
+    numbers = next(part for part in encoder.parts if isinstance(part, Numbers | SizedNumbers))
     categories = [part.column for part in encoder.parts if isinstance(part, Levels)]
     scored = [part.column for part in encoder.parts if isinstance(part, LevelScores)]
     texts = [column.name for column in model.schema.columns if column.kind == "text"]
@@ -164,17 +165,17 @@ def _encoders(model: Model, encoder: Encoder, script: Script) -> list[str]:
         encoders.append(bracketed("(", [transformer, str(columns)], ")"))
 
     def filled_and_scaled() -> tuple[str, ...]:
-        if isinstance(numbers, Codes):  # The scaler leaves a missing number missing.
+        if isinstance(numbers, SizedNumbers):  # The scaler leaves a missing number missing.
             return (script.call(StandardScaler),)
         return script.call(SimpleImputer, keep_empty_features=True), script.call(StandardScaler)
 
     if encoder.encoding.coded:
         codes = script.call(OrdinalEncoder, "unknown_value=np.nan", handle_unknown="use_encoded_value")
         add(list(encoder.encoding.coded), codes)
-    if numbers.numbers:
+    if numbers.read.numbers:
         add("numbers", *filled_and_scaled())
-    if numbers.dates:
-        add(list(numbers.dates), script.call(FunctionTransformer, "date_parts"), *filled_and_scaled())
+    if numbers.read.dates:
+        add(list(numbers.read.dates), script.call(FunctionTransformer, "date_parts"), *filled_and_scaled())
     if scored:
         folds = [f"cv={PARTS}", "random_state=0"]
         if TARGET_ENCODER_TAKES_A_SPLITTER:
@@ -184,13 +185,13 @@ def _encoders(model: Model, encoder: Encoder, script: Script) -> list[str]:
         add(scored, means, script.call(StandardScaler))
     for name in texts:
         add(repr(name), "TextScores()", script.call(StandardScaler))
-    if isinstance(numbers, Codes):
+    if isinstance(numbers, SizedNumbers):
         return encoders
-    if (numbers.flagged < len(numbers.numbers)).any():
+    if (numbers.flagged < len(numbers.read.numbers)).any():
         add("numbers", script.call(MissingIndicator, error_on_new=False))
-    if (numbers.flagged >= len(numbers.numbers)).any():
+    if (numbers.flagged >= len(numbers.read.numbers)).any():
         gaps = script.call(MissingIndicator, error_on_new=False)
-        add(list(numbers.dates), script.call(FunctionTransformer, "date_parts"), gaps)
+        add(list(numbers.read.dates), script.call(FunctionTransformer, "date_parts"), gaps)
     if categories:
         most = max(MOST_INDICATORS, *(len(part.levels) for part in encoder.parts if isinstance(part, Levels)))
         settings = {"handle_unknown": "ignore", "max_categories": most + 1, "sparse_output": False}
@@ -203,10 +204,10 @@ def _places(encoder: Encoder, columns: np.ndarray) -> list[int]:
     places: list[int] = []
     filled = 0
     for part in encoder.parts:
-        width = len(part.origins())
+        width = len(origins_of(part))
         if isinstance(part, Numbers):
             places += [*part.varying.tolist(), *[-1] * len(part.flagged)]
-            filled = len(part.numbers) + len(DATE_PARTS) * len(part.dates)
+            filled = len(part.read.owners())
         elif isinstance(part, Levels):
             places += [-1] * width
         else:
@@ -220,20 +221,20 @@ def _view_steps(member: FittedRecipe, encoder: Encoder, script: Script) -> list[
     if view.columns is not None:
         test = script.name(f_classif if recipe.n_classes else f_regression)
         steps.append(script.call(SelectKBest, test, k=recipe.view.keep))
-    if isinstance(view.expansion, Splines) and len(view.expansion.expanded):
+    for curves in (one for one in view.program.steps(Splines) if len(one.columns)):
         splines = script.call(SplineTransformer, n_knots=SPLINE_KNOTS, degree=SPLINE_DEGREE, knots="quantile")
         if view.columns is None:  # After a selection, the columns' places are not known.
-            curved = bracketed("(", [splines, str(_places(encoder, view.expansion.expanded))], ")")
+            curved = bracketed("(", [splines, str(_places(encoder, curves.columns))], ")")
             splines = script.call(make_column_transformer, curved)
         steps.append(script.call(make_union, script.call(FunctionTransformer), splines))
-    if isinstance(view.expansion, NormalScores):
+    for scores in view.program.steps(Interpolate):
         ranks = script.call(QuantileTransformer, n_quantiles=QUANTILES, output_distribution="normal")
-        ranked = bracketed("(", [ranks, str(_places(encoder, view.expansion.columns))], ")")
+        ranked = bracketed("(", [ranks, str(_places(encoder, scores.columns))], ")")
         if view.columns is None:  # After a selection, the columns' places are not known.
             steps.append(script.call(make_column_transformer, ranked, remainder="passthrough"))
     if recipe.view.shape in ("bounded", "kernel"):
         steps.append(script.call(FunctionTransformer, "np.clip", kw_args={"a_min": -BOUND, "a_max": BOUND}))
-    if isinstance(view.expansion, Kernel):
-        gamma, centres = float(f"{view.expansion.gamma:.4g}"), len(view.expansion.centres)
+    for kernel in view.program.steps(GaussianKernel):
+        gamma, centres = float(f"{kernel.gamma:.4g}"), len(kernel.centres)
         steps.append(script.call(Nystroem, gamma=gamma, n_components=centres, random_state=0))
     return steps

@@ -57,7 +57,7 @@ def for_objective(pipeline: str, recipe: Recipe, script: Script, *, is_weighted:
 
 
 def _finishing(recipe: Recipe) -> str:
-    """`Recipe.finished`, as an expression in y."""
+    """`Recipe.finishing`, as an expression in y."""
     code = LINKS[recipe.objective.log_offset][1]
     correction = recipe.correction
     if correction.factor != 1:

@@ -1,19 +1,16 @@
 """Quadratic B-splines for the columns whose effect may be curved."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import ClassVar, Self
 
 import numpy as np
-from scipy.interpolate import BSpline
 from scipy.special import chdtri
 
 from foldwise.metrics.formulas import Weights, weights_of
 from foldwise.models.encoders.cross_fitting import target_columns
 from foldwise.models.privacy import rounded_knots, rounded_outward
+from foldwise.program.columns import SPLINE_DEGREE, Scale, Splines
+from foldwise.program.program import Program
 
-SPLINE_DEGREE = 2
 SPLINE_KNOTS = 5
 ALWAYS_CURVED = 12
 CURVE_BINS = 8
@@ -74,56 +71,18 @@ def _variation_between_bins(values: np.ndarray, edges: np.ndarray, residuals: np
     return (sums[..., :-1] ** 2 / np.maximum(sums[..., -1:], 1)).sum(axis=(0, 2))
 
 
-@dataclass(frozen=True)
-class Splines:
-    """Adds B-splines at quantile knots for some columns. Flat past the data."""
-
-    kind: ClassVar[str] = "splines"
-    low: np.ndarray
-    high: np.ndarray
-    expanded: np.ndarray
-    knots: tuple[np.ndarray, ...]
-
-    @classmethod
-    def fit(cls, X: np.ndarray, columns: Iterable[int]) -> Self:
-        expanded, knots = np.fromiter(columns, dtype=int), []
-        for index in expanded:
-            ordered = np.sort(X[:, index])
-            inner = _quantiles(ordered)
-            if (inner[1:] == inner[:-1]).any():  # One value fills several quantiles; spread over the rest.
-                inner = np.unique(_quantiles(np.unique(ordered)))
-            inner = rounded_knots(inner)
-            knots.append(inner.take(np.arange(-SPLINE_DEGREE, len(inner) + SPLINE_DEGREE), mode="clip"))
-        return cls(*rounded_outward(X.min(axis=0), X.max(axis=0)), expanded, tuple(knots))
-
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        out = np.empty((X.shape[1] + sum(len(weights) for _, _, weights in self._pieces), len(X)))
-        np.clip(X.T, self.low[:, None], self.high[:, None], out=out[: X.shape[1]])
-        start = X.shape[1]
-        room = np.ones((max((weights.shape[1] for _, _, weights in self._pieces), default=0), len(X)))
-        for index, (lefts, widths, weights) in zip(self.expanded, self._pieces, strict=True):
-            terms = room[: weights.shape[1]]
-            ramps, squares = terms[1 : len(lefts) + 1], terms[len(lefts) + 1 :]
-            np.subtract(out[index], lefts, out=ramps)
-            ramps /= widths
-            np.square(ramps.clip(0, 1, out=ramps), out=squares)
-            np.matmul(weights, terms, out=out[start : start + len(weights)])
-            start += len(weights)
-        return out.T
-
-    @cached_property
-    def _pieces(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Each column's intervals, and its quadratic B-splines as weights on (1, t, t²), where each t ramps
-        from 0 to 1 across an interval. That is several times quicker than de Boor's recursion."""
-        pieces = []
-        for knots in self.knots:
-            edges = knots[SPLINE_DEGREE:-SPLINE_DEGREE]
-            basis = BSpline.construct_fast(knots, np.eye(len(edges) + 1), SPLINE_DEGREE)
-            at_edges, at_middles = basis(edges), basis((edges[:-1] + edges[1:]) / 2)
-            curvatures = 2 * (at_edges[:-1] - 2 * at_middles + at_edges[1:])
-            weights = np.vstack([at_edges[:1], np.diff(at_edges, axis=0) - curvatures, curvatures]).T
-            pieces.append((edges[:-1, None], np.diff(edges)[:, None], weights))
-        return pieces
+def fit_splines(X: np.ndarray, columns: Iterable[int]) -> Program:
+    """Adds B-splines at quantile knots for some columns. Every column is flat past the data."""
+    expanded, knots = np.fromiter(columns, dtype=int), []
+    for index in expanded:
+        ordered = np.sort(X[:, index])
+        inner = _quantiles(ordered)
+        if (inner[1:] == inner[:-1]).any():  # One value fills several quantiles; spread over the rest.
+            inner = np.unique(_quantiles(np.unique(ordered)))
+        inner = rounded_knots(inner)
+        knots.append(inner.take(np.arange(-SPLINE_DEGREE, len(inner) + SPLINE_DEGREE), mode="clip"))
+    low, high = rounded_outward(X.min(axis=0), X.max(axis=0))
+    return Program.of(Scale(low=low, high=high), Splines(expanded, tuple(knots)))
 
 
 def _quantiles(ordered: np.ndarray) -> np.ndarray:

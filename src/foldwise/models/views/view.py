@@ -7,9 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from foldwise.metrics.formulas import Weights, variance
-from foldwise.models.views.kernel import Bounded, Kernel
-from foldwise.models.views.ranks import NormalScores
-from foldwise.models.views.splines import Splines, curved_columns
+from foldwise.models.views.kernel import BOUND, fit_kernel
+from foldwise.models.views.ranks import fit_normal_scores
+from foldwise.models.views.splines import curved_columns, fit_splines
+from foldwise.program import pieces
+from foldwise.program.program import Program
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,9 @@ class ViewSettings:
 
 @dataclass(frozen=True)
 class View:
-    columns: np.ndarray | None = None
-    expansion: Splines | Bounded | Kernel | NormalScores | None = None
-    divisor: float = 1.0
+    columns: np.ndarray | None  # Those that it keeps; None for all.
+    divisor: float
+    program: Program
 
     @classmethod
     def fit(
@@ -44,25 +46,18 @@ class View:
             by_relevance = np.argsort(-relevance(X, y, n_classes, weights), kind="stable")
             columns = np.sort(by_relevance[: settings.keep])
             X = X[:, columns]
-        expansion: Splines | Bounded | Kernel | NormalScores | None = None
+        expansion = Program()
         match settings.shape:
             case "splines":
-                expansion = Splines.fit(X, curved_columns(X, y, n_classes, weights))
+                expansion = fit_splines(X, curved_columns(X, y, n_classes, weights))
             case "kernel":
-                expansion = Kernel.fit(X, settings.sharpness, settings.centres, seed)
+                expansion = fit_kernel(X, settings.sharpness, settings.centres, seed)
             case "ranks":
-                expansion = NormalScores.fit(X)
+                expansion = fit_normal_scores(X)
             case "bounded":
-                expansion = Bounded()
-        return cls(columns, expansion, (float(variance(y, weights)) or 1.0) ** (settings.target_power / 2))
-
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        if self.columns is not None:
-            X = X[:, self.columns]
-        if self.expansion is not None:
-            X = self.expansion.transform(X)
-        is_fresh = self.expansion is not None
-        return X if self.divisor == 1.0 else np.divide(X, self.divisor, out=X if is_fresh else None)
+                expansion = Program.of(pieces.within(BOUND))
+        divisor = (float(variance(y, weights)) or 1.0) ** (settings.target_power / 2)
+        return cls(columns, divisor, pieces.view(columns, expansion, divisor))
 
 
 def relevance(X: np.ndarray, y: np.ndarray, n_classes: int, weights: Weights = None) -> np.ndarray:

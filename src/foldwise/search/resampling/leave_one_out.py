@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from foldwise.messages import Message, say
-from foldwise.models.encoders.bounds import Bounds
-from foldwise.models.encoders.numbers import raw_numbers
+from foldwise.models.encoders.bounds import fit_bounds
 from foldwise.models.families.family import Family
 from foldwise.models.families.grid import Grid
+from foldwise.program.reading import raw_numbers
 from foldwise.search.dataset import Dataset
 from foldwise.search.resampling.nested_folds import INNER_FOLDS
 from foldwise.search.resampling.schemes import LOO_STAND_IN_FOLDS, MOST_SINGLE_ROW_FOLDS
@@ -51,7 +51,7 @@ def is_exact(data: Dataset, grid: Grid) -> bool:
 
 def _may_turn_wild(values: np.ndarray) -> bool:
     """The bounds move a little with each row that is left out, so a cell well within them counts too."""
-    return bool(Bounds.fit(values, leniency=0.5).are_wild(values).any())
+    return bool(fit_bounds(values, leniency=0.5).are_wild(values).any())
 
 
 def numeric_matrix(data: Dataset) -> np.ndarray:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from foldwise.models.families.coefficients import Coefficients
 from foldwise.models.model import Model
-from foldwise.models.objective import Decision
+from foldwise.program.decision import Decision
+from foldwise.program.mixing import Affine
 from foldwise.search.cache import Candidate
 from foldwise.search.choice import Choice
 from foldwise.search.grids import encoded_width
@@ -33,8 +33,8 @@ def coefficient_path(search: Search) -> CoefficientPath | None:
     names = np.array(
         [f"{name}: {part}" if part else name for name, part in path.encoders[0].origins()], dtype=object
     )
-    fits = [member.predictor.weights for member in path.members if isinstance(member.predictor, Coefficients)]
-    if not len(names) or not fits:
+    fits = [step.weights for member in path.members for step in member.predictor.steps(Affine)]
+    if not len(names) or path.members[0].recipe.family.is_constant:
         return None
     view = path.members[0].view
     is_exponential = grid.recipe.objective.is_exponential  # A coefficient then has no unit.

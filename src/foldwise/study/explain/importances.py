@@ -15,8 +15,9 @@ from foldwise.metrics.kinds.errors import RootMeanError, RSquared
 from foldwise.metrics.kinds.losses import MeanLoss
 from foldwise.metrics.uncertainty.intervals import UPPER_QUANTILE
 from foldwise.metrics.uncertainty.spread import spread
-from foldwise.models.model import CELLS_AT_ONCE, Model
+from foldwise.models.model import Model
 from foldwise.models.views.view import relevance
+from foldwise.program.batches import CELLS_AT_ONCE
 from foldwise.search.dataset import Dataset
 from foldwise.search.options import DEFAULT_FOLDS
 from foldwise.search.resampling.nested_folds import Fit, Fold, rows_of
@@ -149,6 +150,6 @@ def _promising_columns(data: Dataset, model: Model, train: np.ndarray) -> list[s
     if data.features.shape[1] <= MOST_COLUMNS or not origins:
         return list(data.features.columns[:MOST_COLUMNS])
     rows = train[:: math.ceil(len(train) / MOST_ROWS_FOR_RELEVANCE)]
-    encoded = np.nan_to_num(encoder.transform(data.features.take(rows)))
+    encoded = np.nan_to_num(encoder.program(data.features.take(rows)))
     strengths = relevance(encoded, data.y[rows], data.target.n_classes, data.weights_of(rows))
     return list(dict.fromkeys(origins[i][0] for i in np.argsort(-strengths, kind="stable")))[:MOST_COLUMNS]

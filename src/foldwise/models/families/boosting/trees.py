@@ -1,23 +1,17 @@
-"""Grows LightGBM's trees step by step, and predicts with the stored ones."""
+"""Grows LightGBM's trees step by step."""
 
-import re
-import zlib
-from dataclasses import dataclass
-from functools import cached_property
 from importlib import import_module
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from foldwise.messages import InputError, say
 from foldwise.metrics.formulas import Weights
 from foldwise.models.families.growing import Growth
-from foldwise.models.recipe import Predictor, Recipe
-
-# Predicting by parts has a cost of its own, which is worth paying only for many rows of few columns.
-MANY_ROWS, MOST_COLUMNS, ROUNDS_AT_ONCE = 5000, 100, 32
+from foldwise.models.recipe import Recipe
+from foldwise.program import pieces
+from foldwise.program.program import Program
 
 
 def _for_counts(y: np.ndarray, weights: Weights) -> np.ndarray:
@@ -71,61 +65,11 @@ class GrowingTrees(Growth):
             return "", 0.0, False
 
         self._booster.eval_valid(read)
-        return _as_outputs(seen[0], self._n_classes)
+        predicted = seen[0].reshape(len(seen[0]), -1)
+        return np.hstack([1 - predicted, predicted]) if self._n_classes == 2 else predicted
 
-    def predictors(self) -> list[Predictor]:
-        zipped = zlib.compress(_without_ranges(self._booster.model_to_string()).encode(), level=1)
-        return [BoostedTrees(zipped, self._n_classes, rounds) for rounds in self._rounds]
-
-
-def _without_ranges(text: str) -> str:
-    """LightGBM lists each column's least and greatest cell, and does not need them to predict."""
-    return re.sub(r"(?m)^feature_infos=.*", lambda line: re.sub(r"\[\S*\]", "none", line[0]), text, count=1)
-
-
-@dataclass(frozen=True)
-class BoostedTrees(Predictor):
-    kind: ClassVar[str] = "boosting"
-    zipped: bytes  # LightGBM's own text format, by zlib.
-    n_classes: int
-    rounds: int | None = None  # How many of its rounds count; None for all.
-
-    def outputs(self, X: np.ndarray) -> np.ndarray:
-        if len(X) < MANY_ROWS or X.shape[1] > MOST_COLUMNS:
-            return _as_outputs(self._booster.predict(X, num_iteration=self.rounds), self.n_classes)
-        X = np.ascontiguousarray(X)
-        scores: Any = sum(part.predict(X, raw_score=True) for part in self._parts)
-        if self.n_classes:
-            predicted = expit(scores) if self.n_classes == 2 else softmax(scores, axis=1)
-        else:
-            predicted = np.exp(scores) if self._has_log_link else scores
-        return _as_outputs(predicted, self.n_classes)
-
-    @cached_property
-    def _parts(self) -> list[Any]:
-        """A few trees each, which stay in the processor's cache. That is twice as quick on many rows.
-
-        One booster cannot serve them all: it keeps the rounds last asked for where every thread sees them.
-        """
-        rounds = self.rounds or self._booster.current_iteration()
-        texts = [
-            self._booster.model_to_string(min(ROUNDS_AT_ONCE, rounds - first), start_iteration=first)
-            for first in range(0, rounds, ROUNDS_AT_ONCE)
-        ]
-        return [import_lightgbm().Booster(model_str=text) for text in texts]
-
-    @cached_property
-    def _has_log_link(self) -> bool:
-        return b"\nobjective=poisson" in zlib.decompress(self.zipped)
-
-    @cached_property
-    def _booster(self) -> Any:
-        return import_lightgbm().Booster(model_str=zlib.decompress(self.zipped).decode())
-
-
-def _as_outputs(predicted: np.ndarray, n_classes: int) -> np.ndarray:
-    predicted = predicted.reshape(len(predicted), -1)
-    return np.hstack([1 - predicted, predicted]) if n_classes == 2 else predicted
+    def predictors(self) -> list[Program]:
+        return pieces.boosted(self._booster.model_to_string(), self._n_classes, self._rounds)
 
 
 def import_lightgbm() -> ModuleType:

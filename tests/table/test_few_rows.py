@@ -6,16 +6,14 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import ExtraTreesRegressor
 
 import foldwise
 from foldwise.api.results.selection import model_of
-from foldwise.in_use import few_rows
-from foldwise.models.families.forest import Tree, Trees
-from foldwise.table import conform
+from foldwise.table import conform, few_rows
 from tests.tables import mixed
 
 ROW = {"size": 0.3, "colour": "red", "shop": "shop c", "day": "2022-06-01", "share": 12.0, "rare": None}
+ROW["review"] = "good value"
 ODD_CELLS = [
     {},
     {"size": None},
@@ -35,13 +33,14 @@ ODD_CELLS = [
     {"share": "12%"},
     {"share": 0.12},
     {"rare": "yes"},
+    {"review": None},
     {"extra": "anything"},
 ]
 
 
 @pytest.fixture(scope="module", params=["linear", "boosting"])
 def result(request):
-    frame = mixed(150).drop(columns="review")
+    frame = mixed(150)
     frame["share"] = [f"{number % 30 + 1}%" for number in range(150)]
     frame["rare"] = np.where(np.arange(150) % 9 == 0, np.resize(["yes", "no"], 150), None)
     frame["y"] += 3 * frame.rare.isna()
@@ -68,14 +67,7 @@ def test_plain_cells_are_not_read_as_a_table(result, monkeypatch):
     read = []
     monkeypatch.setattr(few_rows, "conform", lambda *given: read.extend(given[1].names) or conform(*given))
     outputs_and_notes(result, ROW)
-    assert read == ["day", "share"]
-
-
-def test_a_forest_walks_its_trees_at_once_to_the_same_leaves():
-    X = np.random.default_rng(0).normal(size=(200, 3))
-    forest = ExtraTreesRegressor(7, random_state=0).fit(X[:100], X[:100, 0] * X[:100, 1])
-    trees = Trees(tuple(Tree.of(tree.tree_) for tree in forest.estimators_))
-    np.testing.assert_allclose(trees.outputs(X[100:105])[:, 0], forest.predict(X[100:105]))
+    assert sorted(read) == ["day", "review", "share"]
 
 
 def test_a_dict_and_a_series_are_one_row(result):

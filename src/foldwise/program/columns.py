@@ -1,0 +1,188 @@
+"""The steps that work on each column by itself."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from foldwise.program.step import ColumnStep
+
+SPLINE_DEGREE = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Pick(ColumnStep):
+    """Of the arrays that it reads, side by side, these columns; all of them for None."""
+
+    kind: ClassVar[str] = "pick"
+    columns: np.ndarray | None = None
+
+    def __call__(self, *arrays: np.ndarray) -> np.ndarray:
+        joined = arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis=1)
+        return joined if self.columns is None else joined[:, self.columns]
+
+    def sources(self, given: int) -> np.ndarray:
+        return np.arange(given) if self.columns is None else self.columns
+
+
+@dataclass(frozen=True, eq=False)
+class LookUp(ColumnStep):
+    """Column j is `table[starts[j] + place]`, for the label's place that it reads in `columns[j]`."""
+
+    kind: ClassVar[str] = "look-up"
+    columns: np.ndarray
+    starts: np.ndarray
+    table: np.ndarray
+
+    def __call__(self, places: np.ndarray) -> np.ndarray:
+        return self.table[places[:, self.columns].astype(np.intp) + self.starts]
+
+    def sources(self, given: int) -> np.ndarray:
+        return self.columns
+
+
+@dataclass(frozen=True, eq=False)
+class Flags(ColumnStep):
+    """Column j is 1 where `columns[j]` equals `values[j]`, and else 0. For None, it is 1 where missing."""
+
+    kind: ClassVar[str] = "flags"
+    columns: np.ndarray
+    values: np.ndarray | None = None
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        cells = X[:, self.columns]  # A copy.
+        return np.isnan(cells, out=cells) if self.values is None else np.equal(cells, self.values, out=cells)
+
+    def sources(self, given: int) -> np.ndarray:
+        return self.columns
+
+
+@dataclass(frozen=True, eq=False)
+class Hold(ColumnStep):
+    """Brings in each wild cell: one that lies farther than `reach` from `centre`. Any other stays as it is.
+
+    A cell that is only just wild may be real, and goes to the nearer of `low` and `high`. The farther out it
+    is, the less it says, and it becomes centre + (reach / its distance) * (that end - centre).
+    """
+
+    kind: ClassVar[str] = "hold"
+    centre: np.ndarray
+    reach: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        are_wild = self.are_wild(X)
+        if not are_wild.any():
+            return X
+        columns = np.nonzero(are_wild)[1]
+        cells, centre = X[are_wild], self.centre[columns]
+        trust = (self.reach[columns] / 2) / np.abs(cells / 2 - centre / 2)  # Halves cannot overflow.
+        held = X.copy()
+        held[are_wild] = centre + trust * (np.clip(cells, self.low[columns], self.high[columns]) - centre)
+        return held
+
+    def are_wild(self, X: np.ndarray) -> np.ndarray:
+        lowest, highest = self._tame
+        return np.less(X, lowest) | np.greater(X, highest)
+
+    @cached_property
+    def _tame(self) -> tuple[np.ndarray, np.ndarray]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.centre - self.reach, self.centre + self.reach
+
+
+@dataclass(frozen=True, eq=False)
+class Scale(ColumnStep):
+    """(cell - centre) / divisor, kept from `low` to `high`. A missing cell becomes `blank`.
+
+    Each array has an entry for each column, or is one number for them all. None leaves that part out.
+    """
+
+    kind: ClassVar[str] = "scale"
+    centre: np.ndarray | float | None = None
+    divisor: np.ndarray | float | None = None
+    low: np.ndarray | float | None = None
+    high: np.ndarray | float | None = None
+    blank: float = math.nan
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        out = None  # The first part makes the array that the others work in.
+        with np.errstate(over="ignore"):
+            for operation, by in self._parts:
+                X = out = operation(X, by, out=out)
+        if not math.isnan(self.blank):
+            X = X.copy() if out is None else out
+            np.copyto(X, self.blank, where=np.isnan(X))
+        return X
+
+    @cached_property
+    def _parts(self) -> list[tuple[np.ufunc, np.ndarray | float]]:
+        operations = (np.subtract, np.divide, np.maximum, np.minimum)
+        parts = zip(operations, (self.centre, self.divisor, self.low, self.high), strict=True)
+        return [(operation, by) for operation, by in parts if by is not None]
+
+
+@dataclass(frozen=True, eq=False)
+class Interpolate(ColumnStep):
+    """Each of `columns` goes along straight lines through its (values, scores), and is flat past their ends.
+
+    The other columns stay as they are.
+    """
+
+    kind: ClassVar[str] = "interpolate"
+    columns: np.ndarray
+    values: tuple[np.ndarray, ...]
+    scores: tuple[np.ndarray, ...]
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        X = X.copy()
+        for column, values, scores in zip(self.columns, self.values, self.scores, strict=True):
+            X[:, column] = np.interp(X[:, column], values, scores)
+        return X
+
+
+@dataclass(frozen=True, eq=False)
+class Splines(ColumnStep):
+    """All that it reads, and then the quadratic B-splines of each of `columns`, flat past its knots."""
+
+    kind: ClassVar[str] = "splines"
+    columns: np.ndarray
+    knots: tuple[np.ndarray, ...]  # The first and the last come three times.
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        start = X.shape[1]
+        out = np.empty((start + sum(len(weights) for _, _, weights in self.pieces), len(X)))
+        out[:start] = X.T
+        room = np.ones((max((weights.shape[1] for _, _, weights in self.pieces), default=0), len(X)))
+        for column, (lefts, widths, weights) in zip(self.columns, self.pieces, strict=True):
+            terms = room[: weights.shape[1]]
+            ramps, squares = terms[1 : len(lefts) + 1], terms[len(lefts) + 1 :]
+            np.subtract(out[column], lefts, out=ramps)
+            ramps /= widths
+            np.square(ramps.clip(0, 1, out=ramps), out=squares)
+            np.matmul(weights, terms, out=out[start : start + len(weights)])
+            start += len(weights)
+        return out.T
+
+    def sources(self, given: int) -> np.ndarray:
+        counts = np.array([len(knots) - SPLINE_DEGREE - 1 for knots in self.knots], dtype=int)
+        return np.r_[np.arange(given), np.repeat(self.columns, counts)]
+
+    @cached_property
+    def pieces(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Each column's intervals, and its B-splines as weights on (1, t, t²), where each t ramps from 0 to 1
+        across an interval. That is several times quicker than de Boor's recursion."""
+        from scipy.interpolate import BSpline  # Slow to import, and most models have no splines.
+
+        pieces = []
+        for knots in self.knots:
+            edges = knots[SPLINE_DEGREE:-SPLINE_DEGREE]
+            basis = BSpline.construct_fast(knots, np.eye(len(edges) + 1), SPLINE_DEGREE)
+            at_edges, at_middles = basis(edges), basis((edges[:-1] + edges[1:]) / 2)
+            curvatures = 2 * (at_edges[:-1] - 2 * at_middles + at_edges[1:])
+            weights = np.vstack([at_edges[:1], np.diff(at_edges, axis=0) - curvatures, curvatures]).T
+            pieces.append((edges[:-1, None], np.diff(edges)[:, None], weights))
+        return pieces
