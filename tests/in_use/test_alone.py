@@ -109,6 +109,21 @@ def test_a_label_of_one_row_counts_as_unseen_however_heavy_the_row():
     assert predicted[0] == quietly(result.predict, table[:3].assign(town="Nowhere"))[0]
 
 
+def test_a_copied_row_with_a_stray_word_and_columns_with_no_shared_label(tmp_path):
+    table = planted()[["a", "b", "y"]].astype({"b": str})
+    table.loc[7, "b"] = "secret"
+    table["name"] = [f"Secret{row}" for row in range(ROWS)]
+    table["flag"] = np.where(table.index == 7, "yes", "no")
+    table = pd.concat([table, table[7:8]])
+    result = foldwise.select(table, "y", keep="name", models="linear", effort="quick", cv=3, jobs=1)
+    alone = foldwise.load(result.save(tmp_path, model_only=True))
+    assert not re.findall("secret|yes", contents(tmp_path)[0], flags=re.IGNORECASE)
+    for rows in (table, table.iloc[8].to_dict()):
+        np.testing.assert_array_equal(quietly(alone.predict, rows), quietly(result.predict, rows))
+    explained = quietly(alone.explain, table[:3]).sum(axis=1)
+    np.testing.assert_allclose(explained, quietly(alone.predict, table[:3]))
+
+
 def test_a_refit_learns_the_labels_of_its_own_rows():
     table = pd.DataFrame({"town": ["a", "b"] * 20, "y": np.tile([0, 5], 20) + np.linspace(0, 1, 40)})
     model = foldwise.select(table, "y", models="linear", effort="quick", jobs=1).model

@@ -27,6 +27,8 @@ def shared_schema(schema: Schema, distinct_rows: pd.DataFrame) -> Schema:
             column = _with_shared_levels(column, distinct_rows[column.name])
         elif column.low is not None:
             column = replace(column, low=low, high=high)
+        if column.missing and distinct_rows[column.name].isna().sum() < LEAST_ROWS:
+            column = replace(column, missing=())  # Its word for no value came again only in copies.
         columns.append(column)
     return replace(schema, columns=tuple(columns))
 
