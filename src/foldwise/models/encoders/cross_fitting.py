@@ -8,11 +8,12 @@ import numpy as np
 from foldwise.metrics.formulas import variance
 
 PARTS = 5
+SCATTER = 0x9E3779B97F4A7C15  # 2⁶⁴ over the golden ratio.
 
 
 def cross_fitting_parts(groups: np.ndarray) -> np.ndarray:
     """Scatters groups over the parts, by a multiplicative hash so that periodic tables are no risk."""
-    hashed = groups.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)
+    hashed = groups.astype(np.uint64) * np.uint64(SCATTER) >> np.uint64(40)
     return (hashed % PARTS).astype(int)
 
 

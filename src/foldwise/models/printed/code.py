@@ -1,7 +1,7 @@
 """The chosen model as plain scikit-learn code, for the report. It imports nothing of foldwise.
 
 It has the same steps and settings. Its predictions are close to the model's, not equal: scikit-learn
-draws other random folds and centres, and treats rare levels and the ends of splines a little differently.
+takes rows for a kernel's centres, and treats rare levels and the ends of splines a little differently.
 It also takes wild cells as they stand, and fits each recipe once, where the model may average several fits.
 """
 
@@ -14,7 +14,7 @@ from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge, RidgeClassifier
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import KFold, PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import (
     FunctionTransformer,
@@ -28,7 +28,7 @@ from sklearn.preprocessing import (
 
 from foldwise.engine.compat import TARGET_ENCODER_TAKES_A_SPLITTER
 from foldwise.models.encoders.categories import MOST_INDICATORS, SMOOTHING, Levels, LevelScores
-from foldwise.models.encoders.cross_fitting import PARTS
+from foldwise.models.encoders.cross_fitting import PARTS, SCATTER
 from foldwise.models.encoders.encoder import Encoder, Encoding, origins_of
 from foldwise.models.encoders.numbers import Numbers, SizedNumbers
 from foldwise.models.model import FittedRecipe, Model
@@ -50,6 +50,13 @@ DATE_HELPER = """def date_parts(dates):
     return np.column_stack(parts)
 """
 
+# The model's own parts for cross-fitting. Under a weak penalty, other parts give clearly other predictions.
+FOLDS_HELPER = f"""class ScatteredFolds(KFold):
+    def split(self, X, y=None, groups=None):
+        scattered = np.arange(len(X), dtype=np.uint64) * np.uint64({SCATTER:#x}) >> np.uint64(40)
+        return PredefinedSplit(scattered % {PARTS}).split()
+"""
+
 TEXT_HELPER = r"""def terms(text):
     pairs = re.findall(r"(?=([\u4e00-\u9fff]{{2}}))", text)
     return re.findall(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+", text.lower()) + pairs
@@ -62,7 +69,7 @@ class TextScores(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, texts, y):
-        ridge, folds = self.fit(texts, y).ridge_, KFold(5, shuffle=True, random_state=0)
+        ridge, folds = self.fit(texts, y).ridge_, ScatteredFolds()
         return cross_val_predict(ridge, texts.fillna(""), y, cv=folds, method="{method}").reshape(len(y), -1)
 
     def transform(self, texts):
@@ -101,10 +108,14 @@ def _helpers(model: Model, script: Script) -> list[str]:
     kinds = {column.kind for column in model.schema.columns}
     day_first = any(column.day_first for column in model.schema.columns)
     helpers = [DATE_HELPER.format(day_first=day_first)] if "date" in kinds else []
+    has_scores = any(isinstance(part, LevelScores) for encoder in model.encoders for part in encoder.parts)
+    if "text" in kinds or (has_scores and TARGET_ENCODER_TAKES_A_SPLITTER):
+        script.name(KFold)
+        script.name(PredefinedSplit)
+        helpers.append(FOLDS_HELPER)
     if "text" in kinds:
         for used in (
             BaseEstimator,
-            KFold,
             TfidfVectorizer,
             TransformerMixin,
             cross_val_predict,
@@ -179,7 +190,7 @@ def _encoders(model: Model, encoder: Encoder, script: Script) -> list[str]:
     if scored:
         folds = [f"cv={PARTS}", "random_state=0"]
         if TARGET_ENCODER_TAKES_A_SPLITTER:
-            folds = [f"cv={script.call(KFold, str(PARTS), shuffle=True, random_state=0)}"]
+            folds = ["cv=ScatteredFolds()"]
         target_type = "auto" if model.classes else "continuous"
         means = script.call(TargetEncoder, *folds, smooth=SMOOTHING, target_type=target_type)
         add(scored, means, script.call(StandardScaler))
