@@ -20,10 +20,10 @@ from foldwise.metrics import Predictions, estimate, get_metric
 from foldwise.metrics.target import decide_target
 from foldwise.models.encoders.encoder import Encoder
 from foldwise.search.options import Options
-from foldwise.search.resampling.splits import Splitter
+from foldwise.search.records import OutOfFold
+from foldwise.splits import Splitter
 from foldwise.study.after_scoring import check_predictions
-from foldwise.study.preparation.sealed import seal_and_prepare
-from foldwise.study.result import OutOfFold
+from foldwise.study.preparation.preparing import prepare
 from foldwise.table import read
 
 ALARMS = ("target-leak", "repeated-groups", "id-column")
@@ -66,7 +66,7 @@ def tables():
 
 
 def prepared(table, target, **flags):
-    return seal_and_prepare(table, Options(target, **flags), {})[0]
+    return prepare(table, Options(target, **flags), {})[0]
 
 
 def held_out(data):

@@ -23,7 +23,7 @@ from sklearn.model_selection import KFold
 import foldwise
 from benchmarks.measure import cpu_time, run_process, verdict
 from benchmarks.public_tables import TASKS, Task
-from foldwise.api import studying as study
+from foldwise.api import select as study
 from tests.in_use.exact import exact_shapley
 
 MOST_TRAINING_ROWS, MOST_TEST_ROWS = 4000, 10_000

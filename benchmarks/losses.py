@@ -250,7 +250,7 @@ def skew(part):
     for table in AMOUNTS[part]:
         (result, seconds), test = by_default(table), split(table)[1]
         if any(candidate["name"].endswith("-log") for candidate in result.to_dict()["candidates"]):
-            with patch("foldwise.search.grids.is_skewed", return_value=False):
+            with patch("foldwise.search.choosing.grids.is_skewed", return_value=False):
                 plain, plain_seconds = selected(table)
             truth, predicted = test[table.target], result.predict(test)
             errors = [metrics.root_mean_squared_error(truth, one) for one in (predicted, plain.predict(test))]

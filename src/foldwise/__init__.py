@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from foldwise.messages import DataWarning, InputError
+from foldwise.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from foldwise.api.cluster import cluster
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from foldwise.descent.minimise import check_gradient, descend
     from foldwise.engine.least_squares import LeastSquares
 
-__version__ = "0.2.0"
 
 __all__ = [
     "DataWarning",

@@ -13,7 +13,7 @@ def levels(rows, columns, values, seed=0):
 
 @pytest.mark.parametrize("original", [noise(100), noise(100, 1), levels(200, 24, 2), levels(200, 8, 5)])
 def test_every_copy_shares_its_originals_id(original):
-    copies = screening(pd.concat([original] * 3)).copies
+    copies = screening(pd.concat([original] * 3)).groups
     assert copies.tolist() == list(range(len(original))) * 3
 
 
@@ -21,13 +21,13 @@ def test_a_single_copy_is_found_with_missing_cells_and_under_another_identifier(
     frame = noise(300)
     frame.loc[7, "v1"] = np.nan
     frame = pd.concat([frame, frame.loc[[7]]]).assign(id=np.arange(301))
-    assert screening(frame).copies.tolist() == [*range(300), 7]
+    assert screening(frame).groups.tolist() == [*range(300), 7]
     assert "1 copy" in str(check(frame, "duplicate-rows").message)
 
 
 def test_an_oversampled_class_is_copies():
     frame = noise(400).assign(y=np.arange(400) < 10)
-    copies = screening(pd.concat([frame, *[frame[frame.y]] * 38])).copies
+    copies = screening(pd.concat([frame, *[frame[frame.y]] * 38])).groups
     assert len(np.unique(copies)) == 400
 
 

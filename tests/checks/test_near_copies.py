@@ -20,7 +20,7 @@ def jittered(columns=6, size=0.02, times=3):
 
 @pytest.mark.parametrize(("columns", "size"), [(2, 1e-4), (6, 0.02), (60, 0.3)])
 def test_the_sets_are_those_that_were_made(columns, size):
-    sets = screening(jittered(columns, size)).near_copies
+    sets = screening(jittered(columns, size)).groups
     np.testing.assert_array_equal(sets, np.arange(3 * ORIGINALS) % ORIGINALS)
 
 
@@ -45,7 +45,7 @@ def test_near_copies_in_a_test_table_are_counted():
 def test_copies_that_do_not_share_their_target_are_left_apart():
     frame = jittered().assign(y=noise(3 * ORIGINALS, seed=2).y)
     assert check(frame, "near-copies").message.code == "checks.harmless-near-copies"
-    assert screening(frame).near_copies is None
+    assert screening(frame).groups is None
 
 
 def test_copies_within_a_given_group_raise_no_alarm():
@@ -55,7 +55,7 @@ def test_copies_within_a_given_group_raise_no_alarm():
 def test_a_set_too_large_for_a_fold_is_a_grave_warning():
     frame = pd.concat([noise(8, 6)] * 15, ignore_index=True)
     frame = frame + 0.001 * noise(len(frame), 6, seed=1)
-    assert (check(frame, "near-copies").gravity, screening(frame).near_copies) == ("flatters", None)
+    assert (check(frame, "near-copies").gravity, screening(frame).groups) == ("flatters", None)
 
 
 @pytest.mark.parametrize("columns", [2, 3])

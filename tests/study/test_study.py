@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 import foldwise
 from foldwise.models.families import boosting
-from foldwise.search.resampling.splits import Splitter
+from foldwise.splits import Splitter
 from tests.tables import LOGISTIC, RIDGE, classes, linear, mixed, noise, note_codes
 
 

@@ -13,19 +13,19 @@ from foldwise.api.results.selection import Selection
 from foldwise.api.results.shown import save_study
 from foldwise.api.storable import refuse_unstorable
 from foldwise.api.study_key import study_key
-from foldwise.api.studying import run_study
-from foldwise.engine import sent_once
+from foldwise.in_use.gathering import gather_for_use
 from foldwise.messages import Progress, say
 from foldwise.metrics.kinds.decisions import Amounts
 from foldwise.models.recipe import Effort
 from foldwise.search.context import Context, running
 from foldwise.search.options import Options
+from foldwise.search.run import run_search
 from foldwise.store import saved
 from foldwise.store.ledger import count_use, fingerprint_rows
 from foldwise.store.results import claim_for, source_of
 from foldwise.store.work import Work
-from foldwise.study.preparation.preparing import for_study
-from foldwise.study.preparation.sealed import seal_and_prepare
+from foldwise.study.conclusion import conclude
+from foldwise.study.preparation.preparing import for_study, prepare
 from foldwise.study.provenance import Invocation
 from foldwise.study.sealed_score import with_test
 from foldwise.table import Data, Kinds, Missing, read
@@ -116,24 +116,25 @@ def run_selection(
     invocation = Invocation(source, options, reading, saved.library_versions())
     with claim_for("select", out):
         context.report(say("select.checking"), 0.0)
-        data, sealed = seal_and_prepare(table, options, reading)
+        data, sealed = prepare(table, options, reading)
         work = None
         if out is not None:
             refuse_unstorable(options.families() or (), data.features, data.y)
             inputs = (data.features, data.schema, data.y, data.groups, data.weights, invocation.versions)
             context.checkpoints = work = Work(out, joblib.hash(inputs))
-        prepared = data.with_counted_texts()
-        with sent_once(prepared.features), sent_once(prepared.y):
-            study = run_study(table, prepared, sealed, invocation, context)
+        counted = data.with_counted_texts()
+        outcome = run_search(counted, options, context)
+        result = conclude(table, counted, sealed, outcome, invocation)
+        companion, use = gather_for_use(counted, outcome, result.importances)
         uses = None
         if sealed is not None:
             uses, notes = count_use(fingerprint_rows(sealed.whole), study_key(data, options))
             sealed = replace(sealed, notes=sealed.notes + notes)
-        result = with_test(study.result, study.model, data, sealed, uses)
+        result = with_test(replace(result, use=use), outcome.model, data, sealed, uses)
         flags = json.loads(json.dumps(invocation.flags()))  # As they will be once stored and read back.
         made_up = saved.made_up_rows(data.features.iloc[data.distinct])
         selection = Selection(
-            study.model.delivered, study.model.blend, result, flags, made_up, lang, study.companion
+            outcome.model.delivered, outcome.model.blend, result, flags, made_up, lang, companion
         )
         if out is not None and work is not None:
             context.report(say("select.writing"), 0.97)

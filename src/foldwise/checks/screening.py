@@ -16,6 +16,7 @@ from foldwise.checks.rows.copies import equal_rows, find_copies
 from foldwise.checks.rows.groups import check_named_groups, check_unnamed_groups
 from foldwise.checks.rows.near_copies import check_near_copies
 from foldwise.checks.rows.time_order import check_time_order
+from foldwise.checks.rows.together import joined, stray_copies
 from foldwise.checks.target import counts
 from foldwise.messages import say
 from foldwise.metrics.target import Target
@@ -23,11 +24,12 @@ from foldwise.metrics.target import Target
 
 @dataclass(frozen=True)
 class Screening:
+    """What the checks found, and what they have decided. The caller applies that."""
+
     checks: tuple[Check, ...]
-    # An id for each row. Rows that share one must share a fold.
-    copies: np.ndarray | None
-    near_copies: np.ndarray | None
-    identifiers: tuple[str, ...]  # Columns to set aside.
+    identifiers: tuple[str, ...]  # Columns to leave out.
+    groups: np.ndarray | None  # Rows that share a number must share a fold: a group's, and (near) copies.
+    is_stray: np.ndarray  # Rows to leave out: copies that a split could part from their original.
 
 
 def screen(
@@ -43,34 +45,44 @@ def screen(
     folds: int = 5,
     seed: int = 0,
     keep: Collection[str] = (),
+    interpolated: Check | None = None,
 ) -> Screening:
-    """`truth` is the encoded target. The columns in `keep` are never taken for identifiers."""
+    """`truth` is the encoded target. The columns in `keep` are never taken for identifiers.
+
+    `interpolated` tells of made-up rows that have already been left out.
+    """
     identifiers = tuple(name for name in find_identifiers(features, truth) if name not in keep)
     features = features.drop(columns=list(identifiers))
     copies = find_copies(features, truth)
     originals = np.arange(len(truth)) if copies is None else first_of_each(copies)
     rows = Rows(features, truth, target.n_classes, seed, weights)
-    groups = None if groups is None else as_codes(groups)
+    named = None if groups is None else as_codes(groups)
     if copies is not None:
-        rows, groups = rows.take(originals), None if groups is None else groups[originals]
-    suspicions, near_copies = _suspicions(rows, target, groups, is_ordered=times is not None)
+        rows, named = rows.take(originals), None if named is None else named[originals]
+    (*suspicions, near), near_copies = _suspicions(rows, target, named, is_ordered=times is not None)
     different_rows = len(rows) if near_copies is None else int(near_copies.max()) + 1
     if near_copies is not None and copies is not None:
         near_copies = near_copies[copies]
+    if times is None:
+        groups = joined(joined(groups, copies), near_copies)
+    if near_copies is not None and stray_copies(near_copies, groups, None).any():
+        near = warned("near-copies", "flatters", say("checks.near-copies-across-groups"))
+    is_stray = np.zeros(len(truth), dtype=bool) if copies is None else stray_copies(copies, groups, times)
     quantity = None if target.n_classes else pd.Series(truth, name=target.name)
     if row_numbers is None:
         row_numbers = np.arange(1, len(truth) + 1)
     checks = (
-        _report_copies(features, truth, len(truth) - len(originals)),
+        _report_copies(features, truth, len(truth) - len(originals), int(is_stray.sum())),
         _report_identifiers(identifiers),
         *suspicions,
+        interpolated or near,
         check_wild_values(features, quantity, row_numbers),
         counts.check_imbalance(truth, target, weights),
         counts.check_rare_classes(truth, target, folds),
         counts.check_missing_targets(missing_targets, target),
-        counts.check_size(different_rows, None if groups is None else len(np.unique(groups)), weights),
+        counts.check_size(different_rows, None if named is None else len(np.unique(named)), weights),
     )
-    return Screening(checks, copies, near_copies, identifiers)
+    return Screening(checks, identifiers, groups, is_stray)
 
 
 def _suspicions(
@@ -105,7 +117,9 @@ def _as_numbers(truth: np.ndarray, target: Target) -> np.ndarray | None:
     return None if labels.dtype == object else labels.astype(np.float64)
 
 
-def _report_copies(features: pd.DataFrame, truth: np.ndarray, copies: int) -> Check:
+def _report_copies(features: pd.DataFrame, truth: np.ndarray, copies: int, left_out: int) -> Check:
+    if left_out:
+        return warned("duplicate-rows", "notice", say("select.copies-left-out", rows=left_out))
     by_chance = len(truth) - 1 - int(equal_rows(features, truth).max()) - copies
     others = say("checks.agree-by-chance", rows=by_chance) if by_chance else ""
     if copies:

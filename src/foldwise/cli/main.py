@@ -9,10 +9,10 @@ from importlib import import_module
 
 import click
 
-from foldwise import __version__
 from foldwise.cli.command import lang_option, option_rows, usage_error, write_help
 from foldwise.cli.output import print_out, printing, tell
 from foldwise.messages import InputError, nearest, resolve_language, say
+from foldwise.version import __version__
 
 COMMANDS = (
     "select",

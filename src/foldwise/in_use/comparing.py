@@ -9,7 +9,8 @@ import numpy as np
 from foldwise import metrics
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics import Estimate, Predictions
-from foldwise.study.result import OutOfFold, SelectionResult
+from foldwise.search.records import OutOfFold
+from foldwise.study.result import SelectionResult
 
 # The luck of the folds is shared by a fold's rows, so the rows' spread shows only part of it. Without this,
 # a ridge regression differed from itself on other folds in 10% of simulated tables, and with it in 4%.

@@ -14,7 +14,7 @@ from foldwise.models.encoders.categories import repeated_levels
 from foldwise.models.model import Model
 from foldwise.program.reading import ReadWords
 from foldwise.search.dataset import Dataset
-from foldwise.search.search import Search
+from foldwise.search.outcome import LinearModel
 from foldwise.study.findings import Effect, LinearTerms, Term, Words
 
 MOST_CURVES, MOST_LEVELS, MOST_CLASSES = 6, 10, 5
@@ -83,32 +83,10 @@ def _outputs_with(model: Model, rows: pd.DataFrame, grids: dict[str, np.ndarray]
 
 
 def linear_terms(
-    search: Search, delivered: Model, typical: pd.DataFrame, names: Sequence[str]
-) -> LinearTerms | None:
-    """Of the delivered model if it is linear in the plain columns. If it bends them, of the best that is."""
-    data, choice = search.cache.data, search.final_choice
-    for member in delivered.members:
-        if member.recipe.family.listed_as not in ("linear", "descent"):
-            return None
-    for one in [choice.chosen, *sorted(choice.finalists, key=lambda one: one.shortfall)]:
-        grid, point = one.lead
-        if len(one.blend) == 1 and grid.family.has_coefficients(grid.recipe):
-            model, is_delivered = delivered, one is choice.chosen
-            if not is_delivered:
-                model = Model.fit([(1.0, grid.at(point))], data.for_training(), one.decision)
-            return _terms(data, model, grid.label, is_delivered, typical, names)
-    return None
-
-
-def _terms(
-    data: Dataset,
-    model: Model,
-    label: Message,
-    is_delivered: bool,
-    typical: pd.DataFrame,
-    names: Sequence[str],
+    data: Dataset, linear: LinearModel, typical: pd.DataFrame, names: Sequence[str]
 ) -> LinearTerms | None:
     """Found by moving one cell at a time, so they are in the table's own units whatever the encoding."""
+    model = linear.model
     objective, classes, reference = model.members[0].recipe.objective, tuple[int, ...](), None
     scale: Literal["difference", "ratio", "odds"] = "ratio" if objective.is_exponential else "difference"
     if data.target.positive is not None:
@@ -133,7 +111,7 @@ def _terms(
             for change, effects in _changes(grids[name], scores[1:] - scores[0], scale != "difference"):
                 if np.isfinite(effects).all():
                     terms.append(Term(name, change, tuple(effects.tolist())))
-    return LinearTerms(label, is_delivered, scale, classes, reference, tuple(terms))
+    return LinearTerms(linear.label, linear.is_delivered, scale, classes, reference, tuple(terms))
 
 
 def _two_or_more(cells: pd.Series) -> np.ndarray:

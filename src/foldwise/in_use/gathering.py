@@ -1,5 +1,6 @@
 """Makes what is stored beside the delivered model, and finds what the report says of its use."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,10 +15,10 @@ from foldwise.metrics.uncertainty.refitting import Refits
 from foldwise.models.privacy import pooled, rare_classes
 from foldwise.program.estimator import SuppliedFailed
 from foldwise.search.dataset import Dataset
-from foldwise.search.search import Search
-from foldwise.study.delivery import Delivery
+from foldwise.search.outcome import SearchOutcome
+from foldwise.study.estimates import refits_of
 from foldwise.study.findings import UseFindings
-from foldwise.study.result import OutOfFold
+from foldwise.study.result import Importance
 from foldwise.table.stored_rows import StoredRows
 
 MOST_COLUMNS_WATCHED = 300
@@ -25,12 +26,11 @@ NEGLIGIBLE = 0.01  # A column that matters less than this share of the first get
 
 
 def gather_for_use(
-    search: Search, out_of_fold: OutOfFold, delivery: Delivery, refits: Refits | None, *, has_time: bool
+    data: Dataset, outcome: SearchOutcome, importances: Sequence[Importance]
 ) -> tuple[Companion, UseFindings]:
-    """`out_of_fold.rows` are positions in the dataset. Without `has_time`, the model is not run again."""
-    data, model, importances = search.cache.data, delivery.model, delivery.importances
+    model, out_of_fold = outcome.model, outcome.out_of_fold
     leading = list(dict.fromkeys([*(one.column for one in importances), *data.features.columns]))
-    ranges, coverage = set_ranges(data, out_of_fold, leading, _gain(data, refits))
+    ranges, coverage = set_ranges(data, out_of_fold, leading, _gain(data, refits_of(data, outcome)))
     distinct = data.for_training(data.distinct)  # Copies would make what one row has look common.
     features, groups = distinct.features, None if data.groups is None else distinct.groups
     knows_every_label = any(member.recipe.takes_frame for member in model.members)
@@ -43,12 +43,12 @@ def gather_for_use(
     companion = Companion(ranges, StoredRows.of(typical), summaries, usual, data.roles.time, rare)
 
     findings = UseFindings(coverage, weak_spots(data, out_of_fold, leading))
-    if not has_time or all(member.recipe.family.is_constant for member in model.members):
+    if outcome.is_constant:
         return companion, findings
     least = max((NEGLIGIBLE * one.worsening for one in importances), default=0.0)
     used = [one.column for one in importances if one.worsening > max(least, one.standard_error)]
-    linear, words = linear_terms(search, model, typical, leading), leading_words(data, model, used)
-    findings = replace(findings, linear=linear, words=words)
+    linear = None if outcome.linear is None else linear_terms(data, outcome.linear, typical, leading)
+    findings = replace(findings, linear=linear, words=leading_words(data, model, used))
     with suppress(SuppliedFailed):  # Made-up rows may be ones that the user's estimator rightly refuses.
         findings = replace(findings, effects=effect_curves(data, model, typical, used))
     return companion, findings

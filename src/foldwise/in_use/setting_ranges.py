@@ -11,8 +11,8 @@ from foldwise.in_use.ranges import Ranges, class_scores
 from foldwise.messages import Message, say
 from foldwise.models.encoders.cross_fitting import PARTS
 from foldwise.search.dataset import Dataset
+from foldwise.search.records import OutOfFold
 from foldwise.study.findings import LEVEL, Coverage, Covered
-from foldwise.study.result import OutOfFold
 
 MOST_ENTRIES = 20_000
 FIFTHS = 5

@@ -22,8 +22,8 @@ from foldwise.messages import Message, say
 from foldwise.metrics.kinds.losses import MeanLoss
 from foldwise.metrics.target import Target
 from foldwise.search.dataset import Dataset
+from foldwise.search.records import OutOfFold
 from foldwise.study.findings import WeakSpot, WeakSpots
-from foldwise.study.result import OutOfFold
 
 FALSE_ALARMS = 0.03
 MOST_SPOTS, MOST_COLUMNS, MOST_LEVELS, MOST_ROWS = 5, 60, 30, 20_000

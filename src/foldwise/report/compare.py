@@ -24,6 +24,7 @@ from foldwise.report.document import (
     Tone,
 )
 from foldwise.report.render.wording import rounded_alike, span
+from foldwise.study.verdict import decide
 
 _TONES: dict[str, Tone] = {"better": "good", "worse": "warn", "unclear": "plain"}
 
@@ -34,7 +35,7 @@ def describe_comparison(found: Comparison) -> Document:
     warnings = [
         Callout(say("compare.too-good", name=name, warning=check.message), "warn")
         for name, study in zip(found.names, found.studies, strict=True)
-        for check in study.verdict.flattering
+        for check in decide(study).flattering
     ]
     return Document(
         title=say("compare.title", target=first.target),

@@ -120,10 +120,6 @@ class Dataset:
             features[name] = counted(features[name], self.distinct)
         return replace(self, rows=replace(self.rows, features=features))
 
-    def with_check(self, check: Check) -> "Dataset":
-        """In place of the one with its code."""
-        return replace(self, checks=tuple(check if one.code == check.code else one for one in self.checks))
-
     def for_training(self, rows: np.ndarray | slice = slice(None)) -> TrainingRows:
         features, groups = self.features.iloc[rows], self.groups_or_rows[rows]
         weights = weights_of(self.fit_weights, rows)

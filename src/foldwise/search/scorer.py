@@ -75,10 +75,6 @@ class Scorer:
             return np.nan
         return float(self.metric.score(self.predictions(outputs.astype(float), decision)))
 
-    def shortfall(self, predictions: Predictions) -> float:
-        """The metric as a loss; infinite where it is undefined."""
-        return float(np.nan_to_num(self.metric.shortfall(predictions), nan=np.inf, posinf=np.inf))
-
     def smooth_losses(self, outputs: np.ndarray) -> np.ndarray:
         """Row losses to tune and blend by, for (candidates, rows, outputs). Their plain mean is weighted."""
         losses = self._class_losses(outputs) if self.target.n_classes else self._errors(outputs[:, :, 0])
@@ -131,6 +127,11 @@ class Scorer:
         sums = centred if self.groups is None else np.bincount(self.groups, weights=centred)
         # SciPy's norm does not overflow where the squares would.
         return float(norm(sums, check_finite=False)) / len(differences)
+
+
+def shortfall(metric: Metric, predictions: Predictions) -> float:
+    """The metric as a loss; infinite where it is undefined."""
+    return float(np.nan_to_num(metric.shortfall(predictions), nan=np.inf, posinf=np.inf))
 
 
 def lowest(losses: np.ndarray, tolerance: float = 0.0) -> int | None:

@@ -13,7 +13,6 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
-from foldwise import __version__
 from foldwise.messages import InputError, Message, say
 from foldwise.store.archive import pack, unpack
 from foldwise.store.disk import PathLike
@@ -22,6 +21,7 @@ from foldwise.store.made_up import made_up_rows
 from foldwise.store.migrations import MIGRATIONS
 from foldwise.store.plain import Arrays, from_plain, to_plain
 from foldwise.table.stored_rows import StoredRows
+from foldwise.version import __version__
 
 __all__ = [
     "FORMAT",

@@ -9,7 +9,7 @@ from foldwise.checks.target.naive_forecast import Past, check_naive_forecast
 from foldwise.messages import say
 from foldwise.metrics import Predictions
 from foldwise.search.dataset import Dataset
-from foldwise.study.result import OutOfFold
+from foldwise.search.records import OutOfFold
 
 
 def check_predictions(data: Dataset, out_of_fold: OutOfFold) -> tuple[Check, Check]:

@@ -6,13 +6,28 @@ from dataclasses import replace
 import numpy as np
 
 from foldwise import metrics
+from foldwise.messages import Message, say
 from foldwise.metrics import Estimate, Predictions
 from foldwise.metrics.target import Target
 from foldwise.metrics.uncertainty.refitting import Refits
-from foldwise.search.search import Search
-from foldwise.study.delivery import Delivery
+from foldwise.search.dataset import Dataset
+from foldwise.search.outcome import SearchOutcome
+from foldwise.search.records import OutOfFold
+from foldwise.search.scorer import Scorer
 from foldwise.study.evaluation import Evaluation
-from foldwise.study.result import OutOfFold
+
+MOST_ROWS_RESCORED, MOST_ROWS_RESCORED_BY_MANY_FITS = 50_000, 2500
+
+
+def training_score(data: Dataset, outcome: SearchOutcome, seed: int) -> tuple[float, list[Message]]:
+    """The delivered model on the rows that it was fitted on, and a note if that was only a sample."""
+    rows, notes = data.rows, []
+    most_rows = MOST_ROWS_RESCORED_BY_MANY_FITS if outcome.averaged_share else MOST_ROWS_RESCORED
+    if len(data) > most_rows:
+        rows = rows.take(np.sort(np.random.default_rng(seed).permutation(len(data))[:most_rows]))
+        notes.append(say("select.train-sampled", rows=most_rows))
+    scorer, model = Scorer(data.target, rows.y, weights=rows.weights), outcome.model
+    return scorer.score(model.outputs(rows.features), model.decision), notes
 
 
 def estimate_metrics(target: Target, evaluation: Evaluation, refits: Refits | None) -> dict[str, Estimate]:
@@ -27,19 +42,19 @@ def estimate_metrics(target: Target, evaluation: Evaluation, refits: Refits | No
     return estimates
 
 
-def refits_of(search: Search, out_of_fold: OutOfFold, delivery: Delivery) -> Refits | None:
+def refits_of(data: Dataset, outcome: SearchOutcome) -> Refits | None:
     """From the learning curve's last step, which about doubles the rows."""
-    learning = delivery.learning
+    learning = outcome.learning
     if learning is None or len(learning.held_out) < 2:
         return None
     fewer, full = learning.held_out[-2:]
     row_ratio = learning.shown.values[-1] / learning.shown.values[-2]
     if fewer is None or full is None or learning.rows is None or row_ratio <= 1:
         return None
-    trained_on = np.mean([len(outer.scored.fit.train) for outer in search.folds.outer])
-    averaged = sum(member.weight for member in delivery.model.members if member.fold_fits)
-    doublings = math.log2(len(search.cache.data) / trained_on)
-    return Refits(_nested(out_of_fold, learning.rows, full), fewer, row_ratio, doublings, averaged)
+    trained_on = np.mean([len(outer.scored.fit.train) for outer in outcome.resampling.folds.outer])
+    doublings = math.log2(len(data) / trained_on)
+    nested = _nested(outcome.out_of_fold, learning.rows, full)
+    return Refits(nested, fewer, row_ratio, doublings, outcome.averaged_share)
 
 
 def _nested(out_of_fold: OutOfFold, rows: np.ndarray, of_final_choice: Predictions) -> Predictions:

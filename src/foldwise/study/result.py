@@ -9,13 +9,12 @@ from foldwise.checks import Check
 from foldwise.diagnosis.curves import ModelDiagnosis
 from foldwise.diagnosis.verdict import STANDARD_ERRORS
 from foldwise.messages import Message
-from foldwise.metrics import Cause, Confusion, Estimate, Metric, Predictions, get_metric, json_number
-from foldwise.metrics.kinds.decisions import AtLeast, Cost, Floor, listed_costs
+from foldwise.metrics import Cause, Confusion, Estimate, Metric, get_metric
+from foldwise.metrics.kinds.decisions import AtLeast, Cost, Floor
+from foldwise.search.records import Chosen, CoefficientPath, OutOfFold, ScoreCurve
 from foldwise.study.findings import UseFindings
-from foldwise.study.verdict import Verdict, decide
-from foldwise.table import Schema, doubts
+from foldwise.table import Schema
 
-FORMAT = 1
 UNUSED, TRAINING, VALIDATION, TEST = range(4)
 
 
@@ -35,25 +34,6 @@ class Ranked:
 
 
 @dataclass(frozen=True)
-class Member:
-    name: str
-    label: Message
-    params: dict[str, Any]
-    weight: float
-
-
-@dataclass(frozen=True)
-class Chosen:
-    """The delivered model. One member, unless it is a blend."""
-
-    name: str
-    label: Message
-    params: dict[str, Any]
-    members: tuple[Member, ...]
-    reason: Message
-
-
-@dataclass(frozen=True)
 class Splitting:
     """How the rows were split for the estimate."""
 
@@ -67,70 +47,6 @@ class Splitting:
     # time or group, where those split it). Each is UNUSED, TRAINING, VALIDATION or TEST.
     roles: np.ndarray
     groups: int | None = None  # How many `group` has.
-
-
-@dataclass(frozen=True)
-class OutOfFold:
-    """The nested predictions, one entry for each repeat and validated row. Classes are indices."""
-
-    rows: np.ndarray  # Positions in the table as read, from 0.
-    repeats: np.ndarray
-    folds: np.ndarray
-    truth: np.ndarray
-    predicted: np.ndarray  # By each outer fold's own threshold.
-    proba: np.ndarray | None
-    weights: np.ndarray | None = None  # As the user gave them.
-    groups: np.ndarray | None = None  # Rows that were kept together share a number.
-    times: np.ndarray | None = None  # Each row's rank in time.
-
-    @property
-    def splits(self) -> np.ndarray:
-        """A number for each fold of each repeat."""
-        return self.repeats * (self.folds.max() + 1) + self.folds
-
-    def as_predictions(
-        self, n_classes: int, positive: int | None, is_used: np.ndarray | None = None
-    ) -> Predictions:
-        """All the entries or the used ones, as the metrics take them: in time order if there is one."""
-        entries = np.arange(len(self.rows)) if is_used is None else np.flatnonzero(is_used)
-        if self.times is not None:
-            entries = entries[np.argsort(self.times[entries], kind="stable")]
-        every = Predictions(
-            self.truth,
-            self.predicted,
-            self.proba,
-            n_classes,
-            positive,
-            folds=self.splits,
-            units=self.rows if self.groups is None and self.repeats.any() else self.groups,
-            ordered=self.times is not None,
-            widened=True,  # The folds share their training rows.
-            weights=self.weights,
-        )
-        return every.take(entries)
-
-
-@dataclass(frozen=True)
-class ScoreCurve:
-    """Training and validation scores along one setting, from simple to complex, or along the rows."""
-
-    model: Message
-    setting: Message
-    values: tuple[float, ...]
-    train: tuple[float, ...]
-    validation: tuple[float, ...]
-    chosen: int
-
-
-@dataclass(frozen=True)
-class CoefficientPath:
-    """The largest standardised weights of a penalised linear model, as its penalty changes."""
-
-    model: Message
-    penalties: tuple[float, ...]
-    chosen: int
-    columns: tuple[str, ...]
-    weights: np.ndarray  # (penalties, columns)
 
 
 @dataclass(frozen=True)
@@ -217,10 +133,6 @@ class SelectionResult:
     use: UseFindings = field(default_factory=UseFindings)
 
     @property
-    def verdict(self) -> Verdict:
-        return decide(self)
-
-    @property
     def group_columns(self) -> list[str]:
         group = self.splitting.group
         return [] if group is None else [group] if group in self.schema else group.split(",")
@@ -233,45 +145,3 @@ class SelectionResult:
         if self.at_least is not None:
             return AtLeast(self.at_least)
         return None if self.metric_label.code == "metrics.own" else get_metric(self.metric, len(self.classes))
-
-    def to_dict(self, lang: str | None = None) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "task": self.task,
-            "target": self.target,
-            "rows": self.rows,
-            "features": list(self.features),
-            "metric": self.metric,
-            "positive": None if self.positive is None else self.classes[self.positive],
-            "estimate": self.estimate.to_dict(),
-            "baseline": json_number(self.baseline),
-            "beats_baseline": self.beats_baseline,
-            "verdict": self.verdict.to_dict(lang),
-            "train_score": json_number(self.train_score),
-            "metrics": {name: estimate.to_dict() for name, estimate in self.metrics.items()},
-            "confusion": self.confusion and self.confusion.to_dict(),
-            "threshold": self.threshold,
-            "weight": self.weight,
-            "costs": self.costs and listed_costs(self.costs, self.classes),
-            "at_least": self.at_least and {self.at_least.name: self.at_least.share},
-            "chosen": {"name": self.chosen.name, "params": self.chosen.params},
-            "candidates": [_ranked(candidate, lang) for candidate in self.candidates],
-            "left_out": list(self.left_out),
-            "diagnosis": self.diagnosis.to_dict(lang),
-            "importances": [{"column": one.column, **one.estimate.to_dict()} for one in self.importances],
-            **self.use.to_dict(lang),
-            "checks": [check.to_dict(lang) for check in self.checks],
-            "test": self.test and {**self.test.estimate.to_dict(), "uses": self.test.uses},
-            "notes": [note.to_dict(lang) for note in self.reading + self.notes],
-            "doubts": [doubt.to_dict(lang) for doubt in doubts(self.reading + self.notes)],
-        }
-
-
-def _ranked(candidate: Ranked, lang: str | None) -> dict[str, Any]:
-    return {
-        "name": candidate.name,
-        "params": candidate.params,
-        "validation": json_number(candidate.validation),
-        "train": json_number(candidate.train),
-        "error": candidate.error and candidate.error.text(lang),
-    }

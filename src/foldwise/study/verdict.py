@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from foldwise.checks import Check
 from foldwise.diagnosis.curves import MEMORISED
 from foldwise.messages import Message, say
-
-if TYPE_CHECKING:
-    from foldwise.study.result import SelectionResult
+from foldwise.study.result import SelectionResult
 
 Code = Literal[
     "better",
@@ -50,7 +48,7 @@ class Verdict:
         return {"code": self.code, "message": self.message.text(lang), "warnings": warnings}
 
 
-def decide(result: "SelectionResult") -> Verdict:
+def decide(result: SelectionResult) -> Verdict:
     found = [check for check in result.checks if check.status == "warn"]
     notices = tuple(check for check in found if check.gravity == "notice")
     flattering = tuple(check for check in found if _flatters_the_estimate(check))
@@ -64,7 +62,7 @@ def decide(result: "SelectionResult") -> Verdict:
     return Verdict(code, message, flattering, cautions, notices)
 
 
-def _interval_is_ahead(result: "SelectionResult") -> bool:
+def _interval_is_ahead(result: SelectionResult) -> bool:
     """A reader would then take the model for better than the baseline."""
     found = result.estimate
     return found.low > result.baseline if result.higher_is_better else found.high < result.baseline
@@ -83,7 +81,7 @@ def _condition(flattering: Sequence[Check]) -> Message | None:
 
 
 def _when_better(
-    result: "SelectionResult", flattering: Sequence[Check], cautions: Sequence[Check]
+    result: SelectionResult, flattering: Sequence[Check], cautions: Sequence[Check]
 ) -> tuple[Code, Message]:
     if condition := _condition(flattering):
         return "too-good", say("verdict.too-good-if", condition=condition)
@@ -105,14 +103,14 @@ def _when_better(
     return code, message
 
 
-def _has_wide_gap(result: "SelectionResult") -> bool:
+def _has_wide_gap(result: SelectionResult) -> bool:
     """Beside such a training score, "no sign of overfitting" would not be believed."""
     scores = result.train_score, result.estimate.value
     on_training, on_new = (1 - score if result.higher_is_better else score for score in scores)
     return on_training < MEMORISED * on_new
 
 
-def _when_not_better(result: "SelectionResult", cautions: Sequence[Check]) -> tuple[Code, Message]:
+def _when_not_better(result: SelectionResult, cautions: Sequence[Check]) -> tuple[Code, Message]:
     if result.why_not_better is None:
         return "not-shown", say("verdict.not-shown")
     if any(check.code == "wild-values" and result.target in check.columns for check in cautions):

@@ -11,7 +11,6 @@ from jinja2 import StrictUndefined
 from markupsafe import Markup
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from foldwise import __version__
 from foldwise.messages import LANGUAGES, InputError, Message, say
 from foldwise.metrics import metric_label
 from foldwise.report.document import Callout, Tone
@@ -22,6 +21,7 @@ from foldwise.ui.folder import Folder
 from foldwise.ui.runs import Runs, explanation
 from foldwise.ui.views import home, lesson, predictions, studies, tables
 from foldwise.ui.views.common import as_the_user_knows_it, at_the_ends
+from foldwise.version import __version__
 
 PAGE = Path(__file__).parent / "page"
 

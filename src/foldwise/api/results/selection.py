@@ -201,7 +201,9 @@ class Selection(Shown):
         return self.schema.as_written(self._model.class_labels())
 
     def _to_dict(self, lang: str) -> dict[str, Any]:
-        return self._result.to_dict(lang)
+        from foldwise.study.as_json import as_json
+
+        return as_json(self._result, lang)
 
     def _describe(self) -> "Document":
         from foldwise.report.select import select_document

@@ -9,7 +9,7 @@ import pandas as pd
 from foldwise.in_use.ranges import Ranges, likeliest_first
 
 if TYPE_CHECKING:
-    from foldwise.study.result import OutOfFold
+    from foldwise.search.records import OutOfFold
 
 
 def predicted_columns(labels: np.ndarray, classes: np.ndarray, proba: Any) -> dict[str, np.ndarray]:

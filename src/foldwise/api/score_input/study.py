@@ -44,7 +44,9 @@ def with_its_verdict(
     """`keeps_intervals`: the user said how the rows count, so only warnings are added."""
     if study is None or not _made(study, scored):
         return replace(scored, notes=(*scored.notes, say("score.out-of-fold")))
-    verdict = study.verdict
+    from foldwise.study.verdict import decide
+
+    verdict = decide(study)
     scored = replace(scored, warnings=(*(check.message for check in verdict.warnings), *scored.warnings))
     its_verdict = StudyVerdict(verdict.code, verdict.message)
     if verdict.code == "too-good":

@@ -22,7 +22,7 @@ from foldwise.messages import InputError, Progress, say
 from foldwise.metrics import Estimate, Predictions, difference, estimate
 from foldwise.metrics.target import Target, decide_target
 from foldwise.models.encoders.encoder import Encoder
-from foldwise.search.resampling.splits import Splitter
+from foldwise.splits import Splitter
 from foldwise.table import Schema, Table
 
 FOLDS = 5

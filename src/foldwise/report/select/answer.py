@@ -11,6 +11,7 @@ from foldwise.report.select.fit import verdict_callout
 from foldwise.report.select.headline import decision_callouts, headline, positive_label
 from foldwise.report.select.settings import make_up_briefly
 from foldwise.study.result import SelectionResult
+from foldwise.study.verdict import decide
 from foldwise.table import decisions
 
 # The scores that the summary lists beside the counts of two classes.
@@ -18,7 +19,7 @@ LISTED_METRICS = ("accuracy", "precision", "recall", "f1")
 
 
 def answer(result: SelectionResult) -> list[Block]:
-    verdict, sentence = result.verdict, headline(result)
+    verdict, sentence = decide(result), headline(result)
     if verdict.flattering:
         sentence = say("findings.may-be-too-good", headline=sentence)
     if _positive_may_surprise(result):

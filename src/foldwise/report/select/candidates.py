@@ -10,6 +10,7 @@ from foldwise.report import charts, theme
 from foldwise.report.document import Badge, Block, Bullets, Cell, Figure, Folded, Paragraph, Tabular, Text
 from foldwise.report.select.settings import of_candidate, settings, share
 from foldwise.study.result import Ranked, SelectionResult
+from foldwise.study.verdict import decide
 
 ROUNDING_SHARE = 1e-6
 # Why a model is missing from the table.
@@ -47,7 +48,7 @@ def _caption(usual: str, result: SelectionResult) -> Paragraph:
 
 
 def _what_to_quote(result: SelectionResult) -> Message:
-    verdict = result.verdict
+    verdict = decide(result)
     if verdict.flattering:
         return say("findings.quote-nothing")
     return say(

@@ -9,7 +9,9 @@ from foldwise.messages import Message, format_number, say
 from foldwise.report import charts, theme
 from foldwise.report.charts import Mark, Series
 from foldwise.report.document import Block, Bullets, Callout, Chart, Figure, Heading, Tabular
-from foldwise.study.result import CoefficientPath, ScoreCurve, SelectionResult
+from foldwise.search.records import CoefficientPath, ScoreCurve
+from foldwise.study.result import SelectionResult
+from foldwise.study.verdict import decide
 
 # A setting whose values span more than this factor is drawn on a logarithmic axis.
 WIDEST_LINEAR_RANGE = 30
@@ -17,7 +19,7 @@ SAME_WHEN_ROUNDED = 1e-5
 
 
 def verdict_callout(result: SelectionResult) -> Callout:
-    verdict = result.verdict
+    verdict = decide(result)
     if verdict.code != "better":
         return Callout(verdict.message, "warn")
     return Callout(verdict.message, "plain" if verdict.warnings else "good")

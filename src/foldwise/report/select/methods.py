@@ -28,6 +28,7 @@ from foldwise.report.render.wording import span
 from foldwise.report.select.headline import positive_label
 from foldwise.report.select.settings import make_up
 from foldwise.study.result import TEST, TRAINING, UNUSED, VALIDATION, SelectionResult, Splitting
+from foldwise.study.verdict import decide
 from foldwise.table import doubts
 
 MOST_NAMED = 20
@@ -198,7 +199,7 @@ def _two_classes(result: SelectionResult) -> Text:
 
 def _caveats(result: SelectionResult) -> Message:
     """The verdict and each warning, so that the number cannot be copied without them."""
-    verdict = result.verdict
+    verdict = decide(result)
     standing = "better" if result.beats_baseline else "not-better"
     if verdict.code in ("too-good", "no-better-than-naive", "too-few-rows"):
         standing = verdict.code

@@ -6,7 +6,8 @@ from typing import Any
 from foldwise.messages import Message, say
 from foldwise.messages.catalogue import templates
 from foldwise.report.document import Text
-from foldwise.study.result import Chosen, Member, Ranked, SelectionResult
+from foldwise.search.records import Chosen, Member
+from foldwise.study.result import Ranked, SelectionResult
 
 LONGEST_BRIEF_SETTINGS = 48
 

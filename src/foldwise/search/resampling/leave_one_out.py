@@ -13,7 +13,7 @@ from foldwise.program.reading import raw_numbers
 from foldwise.search.dataset import Dataset
 from foldwise.search.resampling.nested_folds import INNER_FOLDS
 from foldwise.search.resampling.schemes import LOO_STAND_IN_FOLDS, MOST_SINGLE_ROW_FOLDS
-from foldwise.search.resampling.splits import Split
+from foldwise.splits import Split
 
 AFFORDABLE_SECONDS = 20.0
 ENCODING_SECONDS = 4e-3

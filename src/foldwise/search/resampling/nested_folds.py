@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from foldwise.search.resampling.splits import Split, Splitter
+from foldwise.splits import Split, Splitter
 
 INNER_FOLDS = 5
 INNER_FORWARD_FOLDS = 3

@@ -16,7 +16,7 @@ from foldwise.search.resampling.nested_folds import (
     nested_folds,
     nested_holdout,
 )
-from foldwise.search.resampling.splits import Splitter
+from foldwise.splits import Splitter
 
 HOLDOUT_FROM = 100_000
 MOST_SINGLE_ROW_FOLDS = 200

@@ -1,7 +1,7 @@
 """Which columns the chosen model leans on: how much a smooth loss rises when a column is shuffled."""
 
-import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,10 +19,7 @@ from foldwise.models.model import Model
 from foldwise.models.views.view import relevance
 from foldwise.program.batches import CELLS_AT_ONCE
 from foldwise.search.dataset import Dataset
-from foldwise.search.options import DEFAULT_FOLDS
-from foldwise.search.resampling.nested_folds import Fit, Fold, rows_of
-from foldwise.search.resampling.splits import Splitter
-from foldwise.search.search import Search
+from foldwise.search.outcome import FoldModel
 from foldwise.study.result import Importance
 
 MOST_COLUMNS = 60
@@ -56,40 +53,24 @@ class _Shuffles:
         return cls(rows, np.array([random.permutation(rows) for _ in range(count)]))
 
 
-def importances(search: Search) -> tuple[Importance, ...]:
+def importances(data: Dataset, fold_models: Sequence[FoldModel]) -> tuple[Importance, ...]:
     """Each held-out row is predicted by the final choice as it was fitted without that row's fold."""
-    data, folds = search.cache.data, _folds(search)
-    fold_models = search.fold_models(folds)
-    first_fold, first_model = next(fold_models)
-    columns = _promising_columns(data, first_model, first_fold.fit.train)
-    shuffles = _Shuffles.draw(data, rows_of(folds), len(columns))
+    if not fold_models:
+        return ()
+    columns = _promising_columns(data, fold_models[0].model, fold_models[0].train)
+    shuffles = _Shuffles.draw(data, np.concatenate([one.held_out for one in fold_models]), len(columns))
     intact, shuffled = np.empty(len(shuffles.rows)), np.empty((len(columns), len(shuffles.rows)))
-    for fold, model in itertools.chain([(first_fold, first_model)], fold_models):
-        if (inside := np.isin(shuffles.rows, fold.rows)).any():
+    for fold in fold_models:
+        if (inside := np.isin(shuffles.rows, fold.held_out)).any():
             own = _Shuffles(shuffles.rows[inside], shuffles.donors[:, inside])
-            intact[inside] = _row_losses(data, model, data.features.take(own.rows), own.rows)
-            shuffled[:, inside] = _shuffled_losses(data, model, columns, own)
+            intact[inside] = _row_losses(data, fold.model, data.features.take(own.rows), own.rows)
+            shuffled[:, inside] = _shuffled_losses(data, fold.model, columns, own)
     found = (
         _importance(data, name, shuffles.rows, intact, losses)
         for name, losses in zip(columns, shuffled, strict=True)
         if np.isfinite(losses - intact).all()
     )
     return tuple(sorted(found, key=lambda importance: -importance.worsening))
-
-
-def _folds(search: Search) -> list[Fold]:
-    """Outer folds that share no row; or new ones, where those hold too few, as under leave-one-out."""
-    data, folds = search.cache.data, list[Fold]()
-    for fold in search.folds.kept:
-        if not folds or not np.isin(fold.rows, rows_of(folds)).any():
-            folds.append(fold)
-    scored = np.unique(rows_of([outer.scored for outer in search.folds.outer]))
-    if len(rows_of(folds)) >= len(scored) / 2:
-        return folds
-    splitter = Splitter(data.y, data.target.n_classes, search.seed, data.groups, data.times)
-    return [
-        Fit(train).predicting(test) for train, test in splitter.folds(np.arange(len(data)), DEFAULT_FOLDS)
-    ]
 
 
 def _row_cost(data: Dataset) -> float:

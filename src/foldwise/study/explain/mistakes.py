@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.search.dataset import Dataset
-from foldwise.study.result import Importance, Mistake, OutOfFold
+from foldwise.search.records import OutOfFold
+from foldwise.study.result import Importance, Mistake
 
 MISTAKES, MISTAKE_COLUMNS, LONGEST_CELL = 10, 5, 80
 

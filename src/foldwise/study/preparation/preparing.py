@@ -1,12 +1,13 @@
 """Makes a dataset of a table: settles the target, runs the checks, and leaves out what cannot be used."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from foldwise.checks import find_identifiers, screen
-from foldwise.checks.check import warned
+from foldwise.checks import Check, find_identifiers, screen
 from foldwise.checks.rows.interpolated import Interpolated, find_interpolated
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics.default_task import holds_classes
@@ -15,7 +16,7 @@ from foldwise.metrics.target import decide_target
 from foldwise.search.dataset import LEAST_ROWS, Dataset, Rows, ranks, target_labels
 from foldwise.search.options import DEFAULT_FOLDS, Options
 from foldwise.search.roles import Roles
-from foldwise.study.preparation.groups import joined, stray_copies
+from foldwise.study.preparation.sealed import Sealed, draw_test_rows, sealed_rows, sealed_table
 from foldwise.table import Table
 
 
@@ -29,7 +30,23 @@ def for_study(table: Table, options: Options) -> Table:
     return table.with_classes(roles.target) if are_classes else table
 
 
-def interpolated_rows(table: Table, roles: Roles, options: Options) -> Interpolated | None:
+def prepare(table: Table, options: Options, reading: Mapping[str, Any]) -> tuple[Dataset, Sealed | None]:
+    """The rows to learn from, and the `--test` rows. `reading` has the flags that read the table."""
+    roles, real = Roles.of(table, options), np.arange(len(table.frame))
+    if interpolated := _interpolated_rows(table, roles, options):
+        real = np.delete(real, interpolated.rows)
+    share = options.test_share()
+    split = None if share is None else draw_test_rows(table, real, roles, share, options.seed)
+    available = real if split is None else split.train
+    data = _dataset(table, roles, options, available, interpolated.check if interpolated else None)
+    if split is not None:
+        return data, sealed_rows(
+            table, data, split.test, between=len(real) - len(split.train) - len(split.test)
+        )
+    return data, None if options.test is None else sealed_table(options.test, table.schema, data, reading)
+
+
+def _interpolated_rows(table: Table, roles: Roles, options: Options) -> Interpolated | None:
     """Any rows that were interpolated between others to balance the classes."""
     task = _asked_task(table, roles.target, options)
     if roles.time is not None or not holds_classes(table.labels(roles.target), task):
@@ -38,8 +55,10 @@ def interpolated_rows(table: Table, roles: Roles, options: Options) -> Interpola
     return find_interpolated(table.frame[roles.features], classes, options.seed)
 
 
-def prepare(table: Table, roles: Roles, options: Options, available: np.ndarray | None = None) -> Dataset:
-    """`available` are the rows that are neither interpolated nor sealed for the test."""
+def _dataset(
+    table: Table, roles: Roles, options: Options, available: np.ndarray, interpolated: Check | None
+) -> Dataset:
+    """Screens the `available` rows, and applies what the checks decide."""
     usable, missing_targets, notes = _usable_rows(table, roles, available)
     labels = target_labels(table, roles.target, usable)
     task, weights = _asked_task(table, roles.target, options), roles.weights(table, usable)
@@ -65,31 +84,20 @@ def prepare(table: Table, roles: Roles, options: Options, available: np.ndarray 
         folds=scheme.folds if scheme and scheme.kind == "folds" else DEFAULT_FOLDS,
         seed=options.seed,
         keep={*roles.kept, *given},
+        interpolated=interpolated,
     )
     rows = replace(rows, features=_without(rows.features, [*unusable, *screening.identifiers], roles))
     notes += _column_notes(rows, roles, constant)
-    if times is None:
-        groups = joined(joined(groups, screening.copies), screening.near_copies)
+    groups = screening.groups
+    if screening.is_stray.any():
+        kept = np.flatnonzero(~screening.is_stray)
+        if len(kept) < LEAST_ROWS:
+            raise InputError("select.few-rows", rows=len(kept), least=LEAST_ROWS)
+        rows = rows.take(kept)
+        groups, times = (None if ids is None else ids[kept] for ids in (groups, times))
     schema = table.schema.select(rows.features.columns, target=roles.target)
-    data = Dataset(
-        roles,
-        target,
-        schema,
-        rows,
-        groups=groups,
-        times=times,
-        checks=screening.checks,
-        notes=(*target.notes, *notes),
-    )
-    if not _keeps_together(groups, screening.near_copies):
-        data = data.with_check(warned("near-copies", "flatters", say("checks.near-copies-across-groups")))
-    if screening.copies is not None:
-        data = _without_stray_copies(data, screening.copies)
+    data = Dataset(roles, target, schema, rows, groups, times, screening.checks, (*target.notes, *notes))
     return data.with_shared_schema()
-
-
-def _keeps_together(groups: np.ndarray | None, sets: np.ndarray | None) -> bool:
-    return sets is None or not stray_copies(sets, groups, None).any()
 
 
 def _asked_task(table: Table, target: str, options: Options) -> str | None:
@@ -106,12 +114,10 @@ def _unique_lists(table: Table, features: pd.DataFrame, roles: Roles) -> list[st
     return list(find_identifiers(features[names])) if names else []
 
 
-def _usable_rows(
-    table: Table, roles: Roles, available: np.ndarray | None
-) -> tuple[np.ndarray, int, list[Message]]:
+def _usable_rows(table: Table, roles: Roles, available: np.ndarray) -> tuple[np.ndarray, int, list[Message]]:
     """Which rows have a target, a time and a weight; how many lack the target; and notes of the others."""
     frame = table.frame
-    usable = np.ones(len(frame), dtype=bool) if available is None else np.isin(frame.index, available)
+    usable = np.isin(frame.index, available)
     missing_targets = int((usable & frame[roles.target].isna()).sum())
     usable &= frame[roles.target].notna().to_numpy()
     notes = []
@@ -123,22 +129,6 @@ def _usable_rows(
     if 0 < usable.sum() < LEAST_ROWS:
         raise InputError("select.few-rows", rows=int(usable.sum()), least=LEAST_ROWS)
     return usable, missing_targets, notes
-
-
-def _without_stray_copies(data: Dataset, copies: np.ndarray) -> Dataset:
-    is_stray = stray_copies(copies, data.groups, data.times)
-    if not is_stray.any():
-        return data
-    kept = np.flatnonzero(~is_stray)
-    if len(kept) < LEAST_ROWS:
-        raise InputError("select.few-rows", rows=len(kept), least=LEAST_ROWS)
-    told = say("select.copies-left-out", rows=int(is_stray.sum()))
-    return replace(
-        data,
-        rows=data.rows.take(kept),
-        groups=None if data.groups is None else data.groups[kept],
-        times=None if data.times is None else data.times[kept],
-    ).with_check(warned("duplicate-rows", "notice", told))
 
 
 def _constant_columns(features: pd.DataFrame) -> list[str]:

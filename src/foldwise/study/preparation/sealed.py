@@ -1,19 +1,18 @@
-"""Sets the `--test` rows aside before anything is learned, and has the rest made into a dataset."""
+"""The `--test` rows: drawn before anything is learned, and made ready to be scored."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from foldwise.checks.rows.together import joined, lookalikes
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics.classes import find_class
 from foldwise.search.dataset import LEAST_ROWS, Dataset, Rows, ranks, target_labels
-from foldwise.search.options import Options
-from foldwise.search.resampling.splits import Split, Splitter
 from foldwise.search.roles import Roles
-from foldwise.study.preparation.groups import joined, lookalikes
-from foldwise.study.preparation.preparing import interpolated_rows, prepare
+from foldwise.splits import Split, Splitter
 from foldwise.table import Data, Schema, Table, conform, read
 
 
@@ -25,43 +24,28 @@ class Sealed:
     is_apart: bool  # They come from another table.
 
 
-def seal_and_prepare(
-    table: Table, options: Options, reading: dict[str, Any]
-) -> tuple[Dataset, Sealed | None]:
-    """`reading` holds the flags that the table was read with."""
-    roles = Roles.of(table, options)
-    rows, interpolated = np.arange(len(table.frame)), interpolated_rows(table, roles, options)
-    if interpolated is None:
-        return _divide(table, rows, roles, options, reading)
-    data, sealed = _divide(table, np.delete(rows, interpolated.rows), roles, options, reading)
-    return data.with_check(interpolated.check), sealed
+def sealed_rows(table: Table, data: Dataset, drawn: np.ndarray, between: int) -> Sealed:
+    """Of the study's own table. `between` rows are on neither side: their groups straddle the cut."""
+    rows, notes = _scorable_rows(table, data, drawn)
+    if between:
+        notes.append(say("select.between-sides", rows=between, name=data.roles.group))
+    return Sealed(
+        rows, table.frame.iloc[drawn], (say("select.sealed", rows=len(rows.y)), *notes), is_apart=False
+    )
 
 
-def _divide(
-    table: Table, real: np.ndarray, roles: Roles, options: Options, reading: dict[str, Any]
-) -> tuple[Dataset, Sealed | None]:
-    share = options.test_share()
-    if options.test is None:
-        return prepare(table, roles, options, real), None
-    if share is not None:
-        drawn = _draw_test_rows(table.frame.iloc[real], roles, share, options.seed)
-        split = Split(real[drawn.train], real[drawn.test])
-        data = prepare(table, roles, options, split.train)
-        rows, notes = _scorable_rows(table, data, split.test)
-        whole = table.frame.iloc[split.test]
-        if between := len(real) - len(split.train) - len(split.test):
-            notes.append(say("select.between-sides", rows=between, name=roles.group))
-    else:
-        data = prepare(table, roles, options, real)
-        names = dict.fromkeys(
-            [*data.features.columns, roles.target, *roles.group_columns, roles.time, roles.weight]
-        )
-        schema = table.schema.select(name for name in names if name is not None)
-        # The schema holds what the user said of kinds and of missing values.
-        other, whole = _read_test_table(options.test, schema, reading | {"kinds": None, "missing": None})
-        rows, notes = _scorable_rows(other, data, None)
-        notes = [*(say("select.in-test-table", note=note) for note in other.notes), *notes]
-    return data, Sealed(rows, whole, (say("select.sealed", rows=len(rows.y)), *notes), share is None)
+def sealed_table(source: Data, schema: Schema, data: Dataset, reading: Mapping[str, Any]) -> Sealed:
+    """Another table, read as the study's was."""
+    roles = data.roles
+    names = dict.fromkeys(
+        [*data.features.columns, roles.target, *roles.group_columns, roles.time, roles.weight]
+    )
+    schema = schema.select(name for name in names if name is not None)
+    # The schema holds what the user said of kinds and of missing values.
+    table, whole = _read_test_table(source, schema, {**reading, "kinds": None, "missing": None})
+    rows, notes = _scorable_rows(table, data, None)
+    of_reading = (say("select.in-test-table", note=note) for note in table.notes)
+    return Sealed(rows, whole, (say("select.sealed", rows=len(rows.y)), *of_reading, *notes), is_apart=True)
 
 
 def _read_test_table(source: Data, schema: Schema, reading: dict[str, Any]) -> tuple[Table, pd.DataFrame]:
@@ -80,8 +64,9 @@ def _read_test_table(source: Data, schema: Schema, reading: dict[str, Any]) -> t
     return replace(table, notes=notes), read(source, **reading | {"sheet": sheet}).frame
 
 
-def _draw_test_rows(frame: pd.DataFrame, roles: Roles, share: float, seed: int) -> Split:
+def draw_test_rows(table: Table, among: np.ndarray, roles: Roles, share: float, seed: int) -> Split:
     """Seals whole groups, the latest rows in time, or rows at random. The target plays no part."""
+    frame = table.frame.iloc[among]
     if len(frame) <= LEAST_ROWS:
         raise InputError("select.few-rows", rows=len(frame) - round(share * len(frame)), least=LEAST_ROWS)
     rows, times = np.arange(len(frame)), None
@@ -93,7 +78,7 @@ def _draw_test_rows(frame: pd.DataFrame, roles: Roles, share: float, seed: int) 
         groups = joined(groups, lookalikes(frame[roles.features], seed))
     split = Splitter(None, 0, seed, groups, times).holdout(rows, share)
     timeless = np.setdiff1d(np.arange(len(frame)), rows)  # `prepare` counts them as it leaves them out.
-    return Split(np.union1d(split.train, timeless), split.test)
+    return Split(among[np.union1d(split.train, timeless)], among[split.test])
 
 
 def _scorable_rows(table: Table, data: Dataset, chosen: np.ndarray | None) -> tuple[Rows, list[Message]]:

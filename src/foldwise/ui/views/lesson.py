@@ -3,11 +3,11 @@
 from flask import Blueprint, g, render_template
 from flask.typing import ResponseReturnValue
 
-from foldwise import __version__
 from foldwise.lesson.outline import lesson_html
 from foldwise.messages import Message, Progress
 from foldwise.store.disk import replace_file
 from foldwise.ui import guards
+from foldwise.version import __version__
 
 pages = Blueprint("lesson", __name__)
 

@@ -6,7 +6,6 @@ from foldwise.messages import say
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
 from foldwise.models.objective import Objective
 from foldwise.search.options import Options
-from foldwise.search.roles import Roles
 from foldwise.study.preparation.preparing import prepare
 from foldwise.table import read
 from tests.tables import linear
@@ -16,7 +15,7 @@ SQUARED_ERROR = Objective("squared")
 
 def dataset(rows):
     table, options = read(linear(rows)), Options("y")
-    return prepare(table, Roles.of(table, options), options)
+    return prepare(table, options, {})[0]
 
 
 def grid(family, points, **settings):

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import ndtri
 from sklearn.metrics import mean_pinball_loss
 
-from foldwise.search.corrections import cautious_quantile
+from foldwise.search.fitting.corrections import cautious_quantile
 
 ERRORS = ndtri(np.linspace(0.0005, 0.9995, 1000))
 

@@ -6,15 +6,15 @@ import numpy as np
 
 from foldwise.messages import Message, say
 from foldwise.models.families.grid import Grid
-from foldwise.search.cache import OutOfTime, PredictionCache
+from foldwise.search.choosing.racing import Shortlists, race
 from foldwise.search.context import Context
-from foldwise.search.racing import Shortlists, race
+from foldwise.search.fitting.cache import OutOfTime, PredictionCache
 from foldwise.search.resampling.nested_folds import Fit, NestedFolds
 
 FIRST_PILOT_ROWS = 500
 PILOT_GROWTH = 4
 PILOT_SHARE = 0.02  # Of the time left: a pilot that takes this long is not followed by a larger one.
-REFIT_FACTOR = 1.6  # The refit on all rows, then its predictions and its storing.
+REFIT_FACTOR = 3.0  # In fits on all the rows: the refit, the learning curve's, and predicting with them.
 REPORT_SECONDS, REPORT_SECONDS_A_ROW = 0.4, 4e-6
 BUSY_SHARE = 0.8  # Of the workers' time.
 

@@ -1,18 +1,35 @@
-"""A linear model's weights as its penalty changes."""
+"""The linear fits that the report shows: one on all the rows, and the weights as the penalty changes."""
 
 import numpy as np
 
 from foldwise.models.model import Model
 from foldwise.program.decision import Decision
 from foldwise.program.mixing import Affine
-from foldwise.search.cache import Candidate
-from foldwise.search.choice import Choice
-from foldwise.search.grids import encoded_width
-from foldwise.search.search import Search
-from foldwise.study.result import CoefficientPath
+from foldwise.search.choosing.choice import Choice
+from foldwise.search.choosing.grids import encoded_width
+from foldwise.search.choosing.search import Search
+from foldwise.search.fitting.cache import Candidate
+from foldwise.search.outcome import LinearModel
+from foldwise.search.records import CoefficientPath
 
 MOST_ROWS, MOST_COLUMNS_SHOWN = 5000, 8
 MOST_WEIGHTS = 300  # More would take as long again as the search.
+
+
+def plain_linear_model(search: Search, delivered: Model) -> LinearModel | None:
+    """None unless the delivered model is linear, in the plain columns or in their splines."""
+    choice = search.final_choice
+    for member in delivered.members:
+        if member.recipe.family.listed_as not in ("linear", "descent"):
+            return None
+    for one in [choice.chosen, *sorted(choice.finalists, key=lambda one: one.shortfall)]:
+        grid, point = one.lead
+        if len(one.blend) == 1 and grid.family.has_coefficients(grid.recipe):
+            if one is choice.chosen:
+                return LinearModel(delivered, grid.label, is_delivered=True)
+            model = Model.fit([(1.0, grid.at(point))], search.cache.data.for_training(), one.decision)
+            return LinearModel(model, grid.label, is_delivered=False)
+    return None
 
 
 def coefficient_path(search: Search) -> CoefficientPath | None:

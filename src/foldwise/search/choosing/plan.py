@@ -1,27 +1,27 @@
-"""What a study will try, and on which splits. Nothing has been fitted yet."""
+"""What a search will try, and on which splits. Nothing has been fitted yet."""
 
 from dataclasses import dataclass
 
 from foldwise.messages import Message, say
 from foldwise.models.families.grid import Grid
 from foldwise.models.families.linear import Linear
+from foldwise.search.choosing.grids import grids_for
 from foldwise.search.context import Context
 from foldwise.search.dataset import Dataset
-from foldwise.search.grids import grids_for
 from foldwise.search.options import Options
 from foldwise.search.resampling.leave_one_out import affordable_grids, is_exact
 from foldwise.search.resampling.schemes import Resampling, resample, settle_scheme
 
 
 @dataclass(frozen=True)
-class StudyPlan:
+class SearchPlan:
     resampling: Resampling
     grids: list[Grid]  # Simplest first, from the baseline on.
     left_out: list[Grid]
     notes: list[Message]
 
 
-def plan_study(data: Dataset, options: Options, context: Context) -> StudyPlan:
+def plan_search(data: Dataset, options: Options, context: Context) -> SearchPlan:
     scheme, scheme_notes = settle_scheme(data, options.scheme())
     grids, left_out, grid_notes = grids_for(data, options)
     all_exact = False
@@ -39,4 +39,4 @@ def plan_study(data: Dataset, options: Options, context: Context) -> StudyPlan:
         *resampling.notes,
         *grid_notes,
     ]
-    return StudyPlan(resampling, grids, left_out, notes)
+    return SearchPlan(resampling, grids, left_out, notes)

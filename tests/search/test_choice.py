@@ -7,9 +7,9 @@ from foldwise.models.families.baseline import Baseline
 from foldwise.models.families.boosting import Boosting
 from foldwise.models.families.forest import ExtraTrees
 from foldwise.models.families.linear import Linear
-from foldwise.search.choice import choose
+from foldwise.search.choosing.choice import choose
 from foldwise.search.scorer import Scorer
-from tests.study.made_up import dataset, errors_of, grid
+from tests.search.made_up import dataset, errors_of, grid
 
 ROWS = 1000
 DATA = dataset(ROWS)

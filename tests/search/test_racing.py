@@ -5,12 +5,12 @@ import numpy as np
 from foldwise.models.families.forest import ExtraTrees
 from foldwise.models.families.linear import Linear
 from foldwise.models.families.neighbours import Neighbours
-from foldwise.search.cache import PredictionCache
+from foldwise.search.choosing.racing import race
 from foldwise.search.context import Context
+from foldwise.search.fitting.cache import PredictionCache
 from foldwise.search.options import Scheme
-from foldwise.search.racing import race
 from foldwise.search.resampling.schemes import resample
-from tests.study.made_up import dataset, errors_of, grid
+from tests.search.made_up import dataset, errors_of, grid
 
 ROWS = 600
 DATA = dataset(ROWS)

@@ -14,9 +14,9 @@ from foldwise.models.families.grid import Grid
 from foldwise.models.recipe import scale_for
 from foldwise.search.context import Context
 from foldwise.search.dataset import Dataset
+from foldwise.search.fitting.tasks import Followed, Setting, Task, run_task
 from foldwise.search.resampling.leave_one_out import GroupsLeftOut, is_exact, numeric_matrix
 from foldwise.search.resampling.nested_folds import Fit
-from foldwise.search.tasks import Followed, Setting, Task, run_task
 
 TASKS_A_WORKER = 2  # So that a worker which finishes early finds more to do.
 

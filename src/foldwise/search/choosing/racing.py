@@ -14,7 +14,7 @@ import numpy as np
 from foldwise.engine import still_in_race
 from foldwise.messages import InputError
 from foldwise.models.families.grid import Grid
-from foldwise.search.cache import PredictionCache, Wanted
+from foldwise.search.fitting.cache import PredictionCache, Wanted
 from foldwise.search.resampling.nested_folds import NestedFolds, Validation
 from foldwise.search.scorer import Scorer, lowest
 

@@ -5,8 +5,7 @@ import pytest
 from foldwise.search.options import Options
 from foldwise.search.resampling.nested_folds import rows_of
 from foldwise.search.resampling.schemes import resample, settle_scheme
-from foldwise.search.resampling.splits import Splitter
-from foldwise.search.roles import Roles
+from foldwise.splits import Splitter
 from foldwise.study.preparation.preparing import prepare
 from foldwise.table import read
 from tests.tables import classes, linear
@@ -16,7 +15,7 @@ SCHEMES = ["holdout", "holdout:0.3", "2", "3", "5", "13", "3x4", "loo"]
 
 def laid_out(frame, **flags):
     table, options = read(frame), Options("y", **flags)
-    data = prepare(table, Roles.of(table, options), options)
+    data = prepare(table, options, {})[0]
     return resample(data, settle_scheme(data, options.scheme())[0], 0, all_exact=False).folds
 
 

@@ -11,13 +11,14 @@ from foldwise.diagnosis.curves import Curve
 from foldwise.messages import Message, say
 from foldwise.metrics import Predictions
 from foldwise.models.families.grid import VERY_LONG_TABLE
-from foldwise.search.cache import Blend, Candidate, PredictionCache
+from foldwise.search.choosing.search import Search
 from foldwise.search.dataset import Dataset
+from foldwise.search.fitting.cache import Blend, Candidate, PredictionCache
+from foldwise.search.outcome import Traced
+from foldwise.search.records import ScoreCurve
 from foldwise.search.resampling.nested_folds import INNER_FOLDS, Fit, Fold, Validation, rows_of
-from foldwise.search.resampling.splits import Split, Splitter
 from foldwise.search.scorer import Scorer
-from foldwise.search.search import Search
-from foldwise.study.result import ScoreCurve
+from foldwise.splits import Split, Splitter
 
 SHARES_OF_ROWS = (1 / 8, 1 / 4, 1 / 2)
 SHARES_OF_MANY_ROWS = (1 / 64, 1 / 16, 1 / 4)
@@ -26,16 +27,6 @@ ENOUGH_VALIDATION_ROWS = 800
 MOST_VALIDATION_ROWS = 20_000
 TRAINING_ROWS_SCORED = 1000
 LEAST_WEIGHT_SHOWN = 0.2
-
-
-@dataclass(frozen=True)
-class Traced:
-    """One curve twice: in the metric, to show, and as smooth losses, to judge."""
-
-    shown: ScoreCurve
-    judged: Curve
-    rows: np.ndarray | None  # Those that validate each point.
-    held_out: tuple[Predictions | None, ...]  # Of those rows, at each point.
 
 
 @dataclass(frozen=True)

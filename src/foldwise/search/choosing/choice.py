@@ -10,8 +10,8 @@ from foldwise.metrics import Predictions, paired_standard_error, standard_error
 from foldwise.metrics.kinds.losses import BrierScore
 from foldwise.models.families.grid import Grid
 from foldwise.program.decision import Decision
-from foldwise.search.cache import Blend, Candidate
-from foldwise.search.scorer import Scorer, lowest
+from foldwise.search.fitting.cache import Blend, Candidate
+from foldwise.search.scorer import Scorer, lowest, shortfall
 
 NEGLIGIBLE_TUNING = 1e-4  # Shares of the loss.
 NEGLIGIBLE = 2e-3
@@ -34,7 +34,7 @@ class Finalist:
         outputs = outputs.astype(float)  # A copy, which lets go of the rest of the grid.
         decision = scorer.decision(outputs)
         predictions = scorer.predictions(outputs, decision)
-        return cls(blend, outputs, decision, predictions, scorer.shortfall(predictions))
+        return cls(blend, outputs, decision, predictions, shortfall(scorer.metric, predictions))
 
     @property
     def lead(self) -> Candidate:

@@ -8,9 +8,9 @@ from sklearn.model_selection import KFold, cross_val_score
 
 import foldwise
 from foldwise.messages import InputError
-from foldwise.search.grids import grids_for
+from foldwise.search.choosing.grids import grids_for
 from foldwise.search.options import Options
-from tests.study.made_up import dataset
+from tests.search.made_up import dataset
 from tests.tables import linear, note_codes
 
 

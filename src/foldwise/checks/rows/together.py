@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from foldwise.checks import find_copies, find_identifiers
-from foldwise.checks.rows.copies import equal_rows
+from foldwise.checks.columns.identifiers import find_identifiers
+from foldwise.checks.rows.copies import equal_rows, find_copies
 from foldwise.checks.rows.near_copies import near_copy_sets
 
 MOST_LOOKALIKES = 20

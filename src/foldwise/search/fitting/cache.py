@@ -14,12 +14,12 @@ from foldwise.models.families.grid import Grid
 from foldwise.models.model import FittedPipeline
 from foldwise.models.scales import NO_CORRECTION, Correction
 from foldwise.search.context import Context
-from foldwise.search.corrections import Corrector
 from foldwise.search.dataset import Dataset
-from foldwise.search.fitting import Fitter, Wanted, Watched
+from foldwise.search.fitting.corrections import Corrector
+from foldwise.search.fitting.fitter import Fitter, Wanted, Watched
+from foldwise.search.fitting.tasks import Followed, Watch
 from foldwise.search.resampling.leave_one_out import is_exact
 from foldwise.search.resampling.nested_folds import Fit, Fold, Validation, rows_of
-from foldwise.search.tasks import Followed, Watch
 
 WORTH_KEEPING = 0.02  # Seconds of work; less is quicker to redo than to write down.
 

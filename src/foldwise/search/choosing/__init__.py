@@ -1,0 +1,1 @@
+"""What is tried, how it races, and what is chosen."""

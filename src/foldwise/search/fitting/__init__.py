@@ -1,0 +1,1 @@
+"""Every candidate's held-out predictions, each computed once."""

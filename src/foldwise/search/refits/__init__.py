@@ -1,0 +1,1 @@
+"""The fits that follow the final choice: the delivered model, and those that explain it."""

@@ -1,0 +1,3 @@
+"""Stored models record it."""
+
+__version__ = "0.2.0"
