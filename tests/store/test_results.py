@@ -17,6 +17,8 @@ from foldwise.store.folder import replace_files
 from tests.store.test_releases import SAVED
 from tests.tables import linear, noise
 
+pytestmark = pytest.mark.filterwarnings("ignore:An earlier release of foldwise made this model")
+
 RELEASED = SAVED / "folders-1"
 QUICK = ["--models", "linear", "--effort", "quick", "--cv", "holdout"]
 HISTORY = {"loss": [9, 6, 4, 3, 2, 1], "val_loss": [9, 7, 6, 7, 8, 9]}
