@@ -5,15 +5,11 @@ it reaches by going right from where it is. A split is then a *move*: the rows t
 cell is in a range, get another. All rows make the same moves, so a processor makes dozens in one instruction.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from foldwise.program.compiled import Kernel
+from foldwise.program.tree_arrays import TreeArrays
 from foldwise.program.tree_walk import distinct
-
-if TYPE_CHECKING:
-    from foldwise.program.trees import Forest
 
 MOST_LEAVES = 256
 # A *page* ranks one column by up to 254 values. The last byte is for a missing cell, or a code not listed.
@@ -27,7 +23,7 @@ FOR_A_PAGE, FOR_A_TREE, FOR_A_MOVE = 3e-8, 2e-9, 3e-10
 class Sieve:
     """For trees of up to MOST_LEAVES leaves, each of which is one number."""
 
-    def __init__(self, forest: "Forest") -> None:
+    def __init__(self, forest: TreeArrays) -> None:
         self._n_outputs = forest.n_outputs
         self._leaves = np.require(forest.leaves[:, 0], float, ["C", "A", "W"])
         self._first_outputs = forest.first_outputs.astype(np.intp)
@@ -45,7 +41,7 @@ class Sieve:
         # Bytes wrap round, so the range from ABSENT to 3 is the missing cells and the four lowest ranks.
         self._moves = np.array([lows, highs - lows, sources, targets - sources]).astype(np.uint8)
 
-    def _ranges(self, forest: "Forest") -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    def _ranges(self, forest: TreeArrays) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Lays out the pages. Returns each move's split, its page, and its lowest and highest byte."""
         counts = np.maximum(forest.set_sizes, 1)
         splits = np.repeat(np.arange(len(counts)), counts)

@@ -1,13 +1,9 @@
 """Walks rows down trees of any depth, a level at a time. Its work grows with the trees' depth."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from foldwise.program.compiled import Kernel
-
-if TYPE_CHECKING:
-    from foldwise.program.trees import Forest
+from foldwise.program.tree_arrays import TreeArrays
 
 # These were the quickest on the tuning tables of benchmarks/tree_step.py.
 ROWS_AT_ONCE, CELLS_AT_ONCE = 16384, 2**18
@@ -30,7 +26,7 @@ class Walk:
     free to hold its number.
     """
 
-    def __init__(self, forest: "Forest") -> None:
+    def __init__(self, forest: TreeArrays) -> None:
         self._n_outputs, self._leaves = forest.n_outputs, np.require(forest.leaves, float, ["C", "A", "W"])
         self._first_outputs = forest.first_outputs.astype(np.intp)
 
