@@ -23,7 +23,7 @@ TOLERANCE_AT_A_CORNER = 1e-3  # Steps on a pinball loss settle slowly, long afte
 LEAST_L1_SHARE = 0.001  # At 0, scikit-learn cannot tell that its elastic net has converged.
 
 
-class Descent(Linear):
+class LinearByDescent(Linear):
     kind = "descent"
     least_effort = None
     promise = 3

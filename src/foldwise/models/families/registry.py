@@ -1,7 +1,7 @@
 """The built-in families."""
 
 from foldwise.models.families.boosting import Boosting
-from foldwise.models.families.descent import Descent
+from foldwise.models.families.descent import LinearByDescent
 from foldwise.models.families.family import Family
 from foldwise.models.families.forest import ExtraTrees
 from foldwise.models.families.kernel import KernelMachines
@@ -13,7 +13,7 @@ from foldwise.models.families.stacking import Stacking
 # Simplest first: among candidates that score alike, the earliest is kept.
 FAMILIES: list[Family] = [
     Linear(),
-    Descent(),
+    LinearByDescent(),
     Neighbours(),
     KernelMachines(),
     ExtraTrees(),

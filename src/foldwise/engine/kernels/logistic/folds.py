@@ -8,7 +8,7 @@ import numpy as np
 
 from foldwise.engine.kernels.logistic.path import logistic_path
 from foldwise.engine.kernels.logistic.problems import Design, Problems, goals
-from foldwise.engine.kernels.logistic.quasi_newton import Descent
+from foldwise.engine.kernels.logistic.quasi_newton import QuasiNewton
 from foldwise.engine.kernels.moments import is_constant
 
 MOST_SHARED_UNKNOWNS = 800
@@ -81,13 +81,13 @@ class FoldSolver:
             converged.append(done)
         return np.concatenate(scores, axis=1), np.concatenate(converged, axis=1)
 
-    def _descend(self, point: int, problems: Problems, shifts: np.ndarray | None) -> Descent:
+    def _descend(self, point: int, problems: Problems, shifts: np.ndarray | None) -> QuasiNewton:
         totals = problems.weights.sum(axis=1)
         start = np.tile(self.starts[point].ravel(), (len(totals), 1))
         if shifts is not None:
             start += shifts.reshape(start.shape)
         at_start = self._at_start(point, problems) if shifts is None else None
-        descent = Descent(problems, start, goals(totals, self.tolerance), at_start)
+        descent = QuasiNewton(problems, start, goals(totals, self.tolerance), at_start)
         inverse, growth = self.inverses[point], self.total / totals[:, None]
         descent.advance(lambda rows, which: rows @ inverse * growth[which], STEPS_WITH_BORROWED_HESSIAN)
         problems.finish(descent)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from foldwise.engine.kernels.logistic.problems import MOST_STEPS, Design, Problems, goals
-from foldwise.engine.kernels.logistic.quasi_newton import Descent, Preconditioner
+from foldwise.engine.kernels.logistic.quasi_newton import Preconditioner, QuasiNewton
 from foldwise.engine.kernels.moments import EPSILON
 
 # A preconditioner only steers, so a costly one is built in float32 if the values are of a tame size.
@@ -31,7 +31,7 @@ def logistic_path(
     budget = 2 * problems.steps_a_hessian(len(alphas)) if can_finish else MOST_STEPS
     if _suits_float32(problems):
         start, precondition = _roughly(problems, alphas, wanted, min(budget, MOST_ROUGH_STEPS))
-        descent = Descent(problems, start, wanted)
+        descent = QuasiNewton(problems, start, wanted)
         descent.advance(precondition, min(max(budget, 2 * FIRST_STEPS), MOST_ROUGH_STEPS), rescale=True)
         _advance(descent, problems, alphas, 0 if can_finish else budget)
     else:
@@ -42,7 +42,7 @@ def logistic_path(
     return descent.points.reshape(len(alphas), design.outputs, -1), descent.converged
 
 
-def _from_constant(problems: Problems, wanted: np.ndarray) -> Descent:
+def _from_constant(problems: Problems, wanted: np.ndarray) -> QuasiNewton:
     """Starts at the best constant guess, where no penalty acts, so that one pass serves every problem."""
     design, count = problems.design, len(wanted)
     start = np.zeros((design.outputs, design.width))
@@ -51,10 +51,14 @@ def _from_constant(problems: Problems, wanted: np.ndarray) -> Descent:
         start[:, -1] = logs[1] - logs[0] if design.outputs == 1 else logs - logs.mean()
     start = start.reshape(1, -1)
     loss, gradient = problems(start, np.arange(1))
-    return Descent(problems, start.repeat(count, 0), wanted, (loss.repeat(count), gradient.repeat(count, 0)))
+    return QuasiNewton(
+        problems, start.repeat(count, 0), wanted, (loss.repeat(count), gradient.repeat(count, 0))
+    )
 
 
-def _advance(descent: Descent, problems: Problems, alphas: np.ndarray, budget: int) -> Preconditioner | None:
+def _advance(
+    descent: QuasiNewton, problems: Problems, alphas: np.ndarray, budget: int
+) -> Preconditioner | None:
     """Takes up to `budget` steps, in ever longer stretches. Returns the last stretch's preconditioner."""
     precondition, steps = None, FIRST_STEPS
     while len(descent.running) and budget > 0:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from foldwise.engine.kernels.logistic.quasi_newton import Descent, Preconditioner
+from foldwise.engine.kernels.logistic.quasi_newton import Preconditioner, QuasiNewton
 from foldwise.engine.kernels.moments import EPSILON, centred, is_constant, is_near_zero
 
 # Scores are worked on in pieces that stay in the processor's cache.
@@ -176,7 +176,7 @@ class Problems:
     def weights_of(self, problem: int) -> np.ndarray:
         return self.weights if self.weights.ndim == 1 else self.weights[problem]
 
-    def finish(self, descent: Descent) -> None:
+    def finish(self, descent: QuasiNewton) -> None:
         """Gives each problem that still runs its own Hessian, renewed whenever steps have cost as much."""
         steps = self.steps_a_hessian(len(descent.running))
         for _ in range(MOST_STEPS // max(steps, 30)):

@@ -14,7 +14,7 @@ SUFFICIENT_DECREASE = 1e-4
 LOSS_ROUNDING = 1e-13
 
 
-class Descent:
+class QuasiNewton:
     """`points` holds where each problem stands; `running` numbers those that have not converged.
 
     A problem has converged when the Newton decrement gᵀH⁻¹g, as far as it is known, is below its `goals`.
