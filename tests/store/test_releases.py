@@ -14,6 +14,7 @@ from sklearn.base import clone
 
 import foldwise
 from foldwise.models.families.registry import FAMILIES
+from foldwise.program.step import Step
 from foldwise.table import conform
 
 SAVED = Path(__file__).parent / "saved"
@@ -124,3 +125,14 @@ def stored_families(folder):
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.kind)
 def test_every_family_has_a_released_folder(family):
     assert any(family.kind in stored_families(folder) for folder in FOLDERS)
+
+
+def kinds_of(step):
+    own = {step.kind} if hasattr(step, "kind") else set()
+    return own.union(*map(kinds_of, step.__subclasses__()))
+
+
+def test_every_kind_of_step_has_a_released_folder():
+    documents = [json.loads((folder / "model.json").read_text(encoding="utf-8")) for folder in FOLDERS]
+    programs = [document["study"]["model"].get("program", {"lines": []}) for document in documents]
+    assert {line["step"]["$kind"] for program in programs for line in program["lines"]} == kinds_of(Step)
