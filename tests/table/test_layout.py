@@ -19,6 +19,7 @@ HEADERS = {
     "size,,,,crop\na,b,c,d,": ["a", "b", "c", "d", "crop"],
     "Harvest\na,a,b,c,d": ["a", "a.1", "b", "c", "d"],
     "a,a,b,c,d\nC,F,mm,kg,t": ["a", "a.1", "b", "c", "d"],
+    "a,a,b,c,d\nLow,High,2024 rain in all,,Crop": ["a", "a.1", "b", "c", "d"],
     "By,Ann\n,a,b,c,d": ["Unnamed: 0", "a", "b", "c", "d"],
 }
 

@@ -89,9 +89,16 @@ def test_empty_and_cut_workbooks(tmp_path):
         read(path)
 
 
+def test_a_panic_of_calamine_ends_in_a_message(tmp_path):
+    book = openpyxl.load_workbook(path := workbook(tmp_path, data=[["x"], [-1e12]]))
+    book.active["A2"].number_format = "[h]:mm:ss"
+    book.save(path)
+    with pytest.raises(InputError, match="damaged"):
+        read(path)
+
+
 @pytest.mark.parametrize("name", ["sales.xls", "sales.ods"])
 def test_a_damaged_workbook_is_read_or_refused_with_a_message(tmp_path, name):
-    """Some of these make calamine panic."""
     whole, random, refusals = (SAVED / name).read_bytes(), np.random.default_rng(0), 0
     for _ in range(60):
         damaged = np.frombuffer(whole, np.uint8).copy()

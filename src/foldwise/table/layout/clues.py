@@ -15,7 +15,7 @@ ROWS_COMPARED = 12
 MOST_UNITS_ROWS = 3  # Survey tools and data loggers describe their columns in several.
 YEARS = range(1800, 2200)
 
-_BEGINS_WITH_AMOUNT = re.compile(r"(?!\d+[a-z]?[.)] \D)\d")  # As a numbered question does not.
+_AMOUNT = re.compile(r"(?!\d+[a-z]?[.)] \D)\d\S*(?: \S+)?")  # Such as `52 kg`, but no numbered question.
 
 Row = Sequence[str]
 
@@ -49,7 +49,7 @@ def recurs(row: Row, below: Sequence[Row], columns: Sequence[int]) -> int:
 
 def is_units_row(rows: Sequence[Row], index: int) -> bool:
     row = rows[index][:COLUMNS_LOOKED_AT] if index < len(rows) else []
-    if not any(row) or any(is_value(text) or _BEGINS_WITH_AMOUNT.match(text) for text in row):
+    if not any(row) or any(is_value(text) or _AMOUNT.fullmatch(text) for text in row):
         return False
     below = rows[index + 1 :]
     words = [column for column, text in enumerate(row) if is_word(text)]

@@ -25,12 +25,7 @@ def with_needed_tiers(rows: Sequence[Row], index: int) -> Header:
     best = Header(list(rows[index]), index, index)
     if _distinct(best.names[1:]) == len(best.names) - 1 and best.names[0] not in best.names[1:]:
         return best  # An unnamed first column is only an index.
-    under = rows[index + 1] if index + 1 < len(rows) else []
-    if (
-        all(best.names)
-        and 2 * described(best.names, under) >= len(best.names)
-        and is_units_row(rows, index + 1)
-    ):
+    if is_units_row(rows, index + 1) and _describes(rows[index + 1], best.names):
         return best  # A survey's questions stand under their names, and are no part of them.
     for first, last in _spans(rows, index):
         if not all(_names_parts(rows, below) for below in range(index + 1, last + 1)):
@@ -44,6 +39,12 @@ def with_needed_tiers(rows: Sequence[Row], index: int) -> Header:
         if _distinct(names) > _distinct(best.names):
             best = Header(names, first, last)
     return best
+
+
+def _describes(row: Row, names: Row) -> bool:
+    """Whether the row says more of columns that have names already, most of them their own."""
+    above = [name for name, text in zip_longest(names, row, fillvalue="") if text]
+    return all(above) and 2 * described(names, row) >= len(above)
 
 
 def described(names: Row, below: Row) -> int:
