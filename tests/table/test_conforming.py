@@ -164,7 +164,7 @@ def test_what_cannot_be_read_safely_is_refused(new, training, cells, words):
 
 
 def test_unseen_labels_infinities_and_zones_are_told(new):
-    assert "1 cell has a label not seen" in notes(new(["a", "b"], ["a", "c"]))["unseen-labels"]
+    assert "1 cell has a label that was absent" in notes(new(["a", "b"], ["a", "c"]))["unseen-labels"]
     assert notes(new([1, 2], pd.Series([np.inf, 1])))["infinite"].startswith("'x': 1 cell")
     assert "zone-differs" in notes(new(["2024-01-01T00:00Z"], ["2024-01-01 08:00"]))
 
