@@ -107,6 +107,7 @@ HAZARDS = (
     "ties",
     "zero-weights",
     "missing-class",
+    "rare-flags",
 )
 
 
@@ -132,6 +133,8 @@ def table(hazard, seed, classes=0, rows=36):
         X[:, 0] += 1e4
     elif hazard == "collinear":
         X[:, 4] = X[:, 0] - 0.7 * X[:, 1]
+    elif hazard == "rare-flags":
+        X[:, 3:] = np.arange(rows)[:, None] == [0, 7]
     elif hazard == "zero-weights":
         weights = rng.uniform(0.5, 2, rows) * (np.arange(rows) % 5 > 0)
     elif hazard == "missing-class" and classes:

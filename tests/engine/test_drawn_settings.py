@@ -19,14 +19,15 @@ from foldwise.engine.shortcuts.logistic.common import Solutions
 from foldwise.engine.shortcuts.logistic.dense import LBFGS_STEPS, WIDE_PATH
 from foldwise.engine.steps import Chains
 from tests.engine.choices import CHOICES
+from tests.engine.extremes import EXTREMES
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 EVERY_SHORTCUT = [
     pytest.param(shortcut, id=shortcut.name) for shortcut in (*SHORTCUTS, LBFGS_STEPS, WIDE_PATH)
 ]
-FORMS = ("float", "object", "integer", "boolean", "float32", "frame", "sparse", "gaps")
-CHANCE_OF_A_SETTING = 0.3
+FORMS = ("float", "object", "integer", "boolean", "float32", "frame", "sparse", "gaps", "rare-flags")
+CHANCE_OF_A_SETTING, CHANCE_OF_AN_EXTREME = 0.3, 0.4
 TEST_ROWS = 15
 FLOAT32_TOLERANCE = 1e-4
 
@@ -52,6 +53,8 @@ def table_in(form, rng, rows):
         X = sparse.csr_matrix(X * (np.abs(X) > 0.5))
     elif form == "gaps":
         X[rng.random(X.shape) < 0.1] = np.nan
+    elif form == "rare-flags":
+        X[:, 2:] = np.arange(rows)[:, None] % [7, 19, 1000] == 3
     return X, signal
 
 
@@ -71,7 +74,8 @@ class Draw:
         return clone(self.estimator).set_params(**clone(changes, safe=False)).fit(X, self.y, **params)
 
 
-def draw(shortcut, number):
+def draw(shortcut, number, extremes=None):
+    """With `extremes`, a setting that has some may take one of them."""
     choices, rng = CHOICES[shortcut.name], np.random.default_rng(number)
     estimator = clone(choices.estimators[rng.integers(len(choices.estimators))])
     # LightGBM and XGBoost take settings beyond those that they list.
@@ -79,7 +83,9 @@ def draw(shortcut, number):
     names = [name for name in choices.values if takes_any or name in estimator.get_params()]
 
     def pick(name):
-        return choices.values[name][rng.integers(len(choices.values[name]))]
+        is_extreme = extremes and name in extremes and rng.random() < CHANCE_OF_AN_EXTREME
+        values = extremes[name] if is_extreme else choices.values[name]
+        return values[rng.integers(len(values))]
 
     fixed = [name for name in names if name not in shortcut.path and rng.random() < CHANCE_OF_A_SETTING]
     estimator.set_params(**{name: pick(name) for name in fixed})
@@ -142,3 +148,10 @@ def test_drawn_settings_match_plain_fits(shortcut, form):
     numbers = range(FORMS.index(form), draws, len(FORMS))
     answered = sum(compared(shortcut, draw(shortcut, number)) for number in numbers)
     assert answered or form != "float", "Every draw was declined or rejected, so nothing was compared."
+
+
+# At its extremes an iterative solver finds no optimum to compare with. `test_drawn_searches.py` tries those.
+@pytest.mark.parametrize("shortcut", [one for one in EVERY_SHORTCUT if not one.values[0].probed])
+def test_drawn_extremes_match_plain_fits(shortcut):
+    draws = CHOICES[shortcut.name].draws * int(os.environ.get("FOLDWISE_DRAWS", "1"))
+    assert sum(compared(shortcut, draw(shortcut, number, EXTREMES[shortcut.name])) for number in range(draws))

@@ -76,3 +76,13 @@ def test_a_frames_categories_survive_the_shared_bins(estimator):
     X, y, _ = table("ordinary", 0, rows=120)
     frame = pd.DataFrame({"x": X[:, 0], "level": pd.cut(X[:, 1], 4, labels=list("dbca"), ordered=False)})
     assert_same_as_plain(estimator, {"n_estimators": [2, 6], "learning_rate": [0.1, 0.3]}, frame, y)
+
+
+@pytest.mark.parametrize(
+    ("leaf_size", "grid"), [(1, {"path_smooth": [0.0, 1.0]}), (0, {"min_child_weight": [1e-3, 0.0]})]
+)
+def test_lightgbm_bins_again_where_another_setting_raises_the_leaf_size(leaf_size, grid):
+    X, y, _ = table("ordinary", 0, rows=120)
+    X = np.column_stack([X, np.eye(120)[:, :20]])
+    estimator = lightgbm.LGBMRegressor(n_estimators=6, min_child_samples=leaf_size, **QUIET)
+    assert_same_as_plain(estimator.set_params(colsample_bytree=0.5), grid, X, y)

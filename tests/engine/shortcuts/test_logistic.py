@@ -111,3 +111,11 @@ def test_rows_that_an_l1_penalty_makes_alike_tie_exactly(seed):
     splits = [(np.arange(190), np.arange(rows)) for rows in range(60, 68)]
     for found in predict_folds(estimator, [{}], pd.DataFrame(X), y, splits, method="decision_function"):
         assert len(np.unique(found.values)) == len(np.unique(found.values.round(9))) < 30
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_saga_is_left_the_strong_penalties_at_which_it_stops_short(form):
+    X, y = classification(rows=120, classes=6)
+    estimator = logistic(1.0, solver="saga", max_iter=1000, random_state=0)
+    search = same_search(estimator, penalties(1e8, 1e7, 3), form(X), y == 0, tolerance=2e-3, **LOG_LOSS)
+    assert shortcut_of_each(search)[:2] == [None, None]

@@ -73,3 +73,9 @@ def test_no_kernel_is_made_for_a_few_support_vectors(solved):
     entry = same_search(SVC(), {"C": [10, 100]}, X + 6 * y[:, None], y)
     assert (entry.reason.code, solved) == ("engine.few-support-vectors", [])
     assert same_search(SVC(), {"C": [0.1, 1]}, X, y).shortcut
+
+
+def test_with_equal_classes_the_faintest_kernel_values_decide():
+    X, y, _ = table("ordinary", 0, classes=2, rows=80)
+    apart = X + 3 * y[:, None]
+    assert same_search(SVC(), {"gamma": [100.0, 300.0]}, apart, y).shortcut

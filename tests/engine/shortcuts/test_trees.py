@@ -13,6 +13,7 @@ from foldwise.engine.shortcuts import shortcut_for
 from foldwise.engine.shortcuts.base import Fold
 from foldwise.engine.steps import Chains
 from tests.engine.cases import table
+from tests.model_selection.same import classification, reasons_of, same_search
 
 X, y, _ = table("ordinary", 0, rows=200)
 X_NEW = table("ordinary", 1, rows=30)[0]
@@ -115,3 +116,9 @@ def test_several_targets():
     estimator, targets = RandomForestRegressor(random_state=0), np.column_stack([y, X[:, 0]])
     found = by_shortcut(estimator, {"n_estimators": [1, 3], "ccp_alpha": [0, 0.05]}, X, targets)
     assert_same_as_plain(estimator, found, X, targets)
+
+
+def test_a_forest_declines_constraints_that_its_trees_negate_in_place():
+    estimator = RandomForestClassifier(monotonic_cst=np.array([1, -1, 0, 0], dtype=np.int8), random_state=0)
+    search = same_search(estimator, {"n_estimators": [1, 3]}, *classification(), scoring="neg_log_loss")
+    assert reasons_of(search) == {"int8-constraints"}

@@ -137,7 +137,9 @@ def _train(
             folds, points, training.status, training.always_fell, strict=True
         ):
             # Cut short, a fit is the estimator's own only if its steps were prescribed and never unstable.
-            if status == "converged" or (is_steady and recipes[point].learning_rate is not None):
+            # Steps of unit length do not shrink with the gradient, and so magnify rounding.
+            is_replayed = recipes[point].learning_rate is not None and recipes[point].rule != "unit"
+            if status == "converged" or (is_steady and is_replayed):
                 warn_if_unfinished(status, recipes[point])
             else:
                 declined[fold][int(point)] = say("descent.unsteady")
