@@ -15,9 +15,11 @@ from sklearn.base import clone, is_classifier
 from sklearn.metrics import make_scorer
 
 from foldwise import model_selection as fast
+from foldwise.engine.compat import logistic, logistic_setting
 from foldwise.engine.shortcuts.base import MOST_DEVIATIONS_MISSED, MOST_PROBABILITY_MISSED
+from tests.engine.cases import table
 from tests.engine.choices import CHOICES
-from tests.engine.extremes import EXTREMES
+from tests.engine.extremes import EXTREMES, STEPS, STRENGTHS
 from tests.engine.test_drawn_settings import EVERY_SHORTCUT, FLOAT32_TOLERANCE, draw
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -117,9 +119,8 @@ def assert_races_alike(shortcut, race, theirs, X, y, params):
         assert_same_scores(shortcut, race, theirs, X, y)
 
 
-def compared(shortcut, number):
+def compared(shortcut, estimator, grid, X, y, params, races=False):
     """Whether a shortcut answered for any candidate. Fails if an answer is not scikit-learn's."""
-    estimator, grid, X, y, params = drawn_search(shortcut, number)
     scoring = scoring_of(shortcut, estimator)
     settings = {"scoring": scoring, "refit": False, "cv": FOLDS, "error_score": ERROR_SCORE}
     theirs = fitted(plain.GridSearchCV(estimator, grid, **settings), X, y, params)
@@ -128,7 +129,7 @@ def compared(shortcut, number):
     if theirs is None:
         return False
     assert_same_scores(shortcut, ours, theirs, X, y)
-    if number % RACE_EVERY == 1:
+    if races:
         race = fast.RacingGridSearchCV(estimator, grid, **settings | {"refit": next(iter(scoring))})
         assert_races_alike(shortcut, race, theirs, X, y, params)
     return any(entry.shortcut for entry in ours.plan_.entries)
@@ -147,5 +148,37 @@ def test_every_numeric_setting_has_extremes(shortcut):
 @pytest.mark.parametrize("shortcut", EVERY_SHORTCUT)
 def test_drawn_searches_match_scikit_learns(shortcut):
     numbers = range(DRAWS * int(os.environ.get("FOLDWISE_DRAWS", "1")))
-    answered = [compared(shortcut, number) for number in numbers]
+    answered = [
+        compared(shortcut, *drawn_search(shortcut, number), number % RACE_EVERY == 1) for number in numbers
+    ]
     assert any(answered), "Every draw was declined or rejected, so nothing was compared."
+
+
+def named(name):
+    (shortcut,) = (one.values[0] for one in EVERY_SHORTCUT if one.id == name)
+    return shortcut
+
+
+@pytest.mark.parametrize("solver", CHOICES["logistic"].values["solver"])
+def test_every_solver_from_the_strongest_penalty_to_a_usual_one(solver):
+    X, y, _ = table("ordinary", 0, classes=6, rows=90)
+    (setting,) = logistic_setting(1.0)
+    grid = {setting: [logistic_setting(1 / C)[setting] for C in (*STRENGTHS[:3], 0.1)]}
+    estimator = logistic(1.0, solver=solver, max_iter=300, random_state=0)
+    assert compared(named("logistic"), estimator, grid, X, (y == 0).astype(int), {})
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("gradient boosting", {}),
+        ("histogram boosting", {"loss": "poisson"}),
+        ("LightGBM", {}),
+        ("XGBoost", {"objective": "count:poisson", "max_delta_step": 0}),
+    ],
+)
+def test_models_that_diverge(name, changes):
+    shortcut, (X, y, _) = named(name), table("ordinary", 0, rows=45)
+    estimator = clone(CHOICES[name].estimators[1]).set_params(**changes)
+    grid = {"learning_rate": STEPS[2:], shortcut.path[0]: [1, 3, 30]}
+    assert compared(shortcut, estimator, grid, X, np.exp(y), {}, races=True)

@@ -7,7 +7,6 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score, fbeta_score, log_loss, make_scorer
 from sklearn.model_selection import LeaveOneOut
 from sklearn.neighbors import KNeighborsClassifier
-from xgboost import XGBRegressor
 
 from foldwise.engine.compat import logistic, logistic_setting
 from tests.model_selection.same import classification, regression, same_search, shortcuts_of
@@ -85,17 +84,6 @@ def test_one_row_folds():
     model = logistic(1.0, solver="newton-cholesky", tol=1e-10)
     search = same_search(model, grid, X, y, None, 1e-7, cv=LeaveOneOut(), scoring=scoring, refit=False)
     assert search.plan_.across_folds
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("dtype", [np.float64, np.float32])
-@pytest.mark.parametrize("scoring", ["r2", "neg_median_absolute_error"])
-def test_a_model_that_diverges_gets_the_error_score(scoring, dtype):
-    X, y = regression()
-    estimator = XGBRegressor(objective="count:poisson", max_delta_step=0, n_estimators=2, n_jobs=1)
-    grid, y = {"learning_rate": [0.1, 20, 50]}, np.exp(y).astype(dtype)
-    search = same_search(estimator, grid, X, y, tolerance=1e-5, scoring=scoring, error_score=-7)
-    assert search.cv_results_["mean_test_score"][2] == -7
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -10,6 +10,8 @@ from sklearn.model_selection import ParameterGrid
 
 from foldwise.engine import predict_folds
 from tests.engine.cases import table
+from tests.engine.choices import CHOICES
+from tests.engine.extremes import EXTREMES
 
 pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 
@@ -79,10 +81,23 @@ def test_a_frames_categories_survive_the_shared_bins(estimator):
 
 
 @pytest.mark.parametrize(
-    ("leaf_size", "grid"), [(1, {"path_smooth": [0.0, 1.0]}), (0, {"min_child_weight": [1e-3, 0.0]})]
+    ("name", "estimator"),
+    [
+        *(("LightGBM", lightgbm.LGBMRegressor(min_child_samples=size, **QUIET)) for size in (0, 1, 2)),
+        ("XGBoost", xgboost.XGBRegressor(n_jobs=1, max_depth=3)),
+    ],
 )
-def test_lightgbm_bins_again_where_another_setting_raises_the_leaf_size(leaf_size, grid):
+def test_no_setting_reaches_the_bins_that_another_candidate_left(name, estimator):
     X, y, _ = table("ordinary", 0, rows=120)
-    X = np.column_stack([X, np.eye(120)[:, :20]])
-    estimator = lightgbm.LGBMRegressor(n_estimators=6, min_child_samples=leaf_size, **QUIET)
-    assert_same_as_plain(estimator.set_params(colsample_bytree=0.5), grid, X, y)
+    flags = np.column_stack([np.eye(120)[:, :8], np.tri(120)[:, 1:6]])  # Each sets one to five rows apart.
+    X, estimator = np.column_stack([X, flags]), clone(estimator)
+    estimator.set_params(n_estimators=3, colsample_bytree=0.5)
+    for setting, extremes in EXTREMES[name].items():
+        if setting not in (
+            "alpha",
+            "subsample_for_bin",
+            "objective",
+            "missing",
+        ):  # They may refuse this table.
+            values = [extremes[0], CHOICES[name].values[setting][-1]]
+            assert_same_as_plain(estimator, {setting: values}, X, y)
