@@ -30,7 +30,7 @@ def wilson(hits, trials):
 def copied(p, times, **design):
     proba = None if p.proba is None else np.tile(p.proba, (times, 1))
     truth, predicted, units = (np.tile(side, times) for side in (p.truth, p.predicted, np.arange(len(p))))
-    return replace(p, truth=truth, predicted=predicted, proba=proba, units=units, **design)
+    return replace(p, truth=truth, predicted=predicted, proba=proba, groups=units, **design)
 
 
 def width(metric, p):
@@ -53,7 +53,7 @@ def test_a_perfect_score_on_few_rows_is_not_certain():
     p = Predictions(truth, truth, np.eye(2)[truth], 2)
     assert wilson(20, 20) == bounds(estimate(ACCURACY, p))
     assert wilson(10, 10) == bounds(estimate(get_metric("roc_auc", 2), p))
-    assert estimate(ACCURACY, replace(p, units=np.arange(20) // 5)).low < wilson(4, 4)[0]
+    assert estimate(ACCURACY, replace(p, groups=np.arange(20) // 5)).low < wilson(4, 4)[0]
 
 
 def test_squared_error_has_students_interval_on_its_logarithm():
@@ -84,7 +84,7 @@ def test_repeats_and_copies_add_no_certainty_and_shared_rows_take_some(metric):
 
 
 def test_one_group_gives_no_interval():
-    found = estimate(MSE, numbers(np.random.default_rng(0), 30, units=np.zeros(30, int)))
+    found = estimate(MSE, numbers(np.random.default_rng(0), 30, groups=np.zeros(30, int)))
     assert (found.to_dict()["low"], found.value > 0) == (None, True)
 
 
@@ -129,7 +129,7 @@ def test_groups_and_time_order_restore_the_coverage_that_rows_lose():
         errors = signal.lfilter([1], [1, -0.8], rng.normal(size=650))[50:]
         return Predictions(errors, np.zeros(600), **design)
 
-    assert coverage(MSE, 2, grouped) < 0.8 < 0.91 < coverage(MSE, 2, lambda: grouped(units=groups))
+    assert coverage(MSE, 2, grouped) < 0.8 < 0.91 < coverage(MSE, 2, lambda: grouped(groups=groups))
     assert (
         coverage(MSE, 1 / 0.36, drifting)
         < 0.8

@@ -159,7 +159,7 @@ def compare(
     least_excess = max(LEAST_EXCESS * before, proof.skill_lost * variance(outputs.T, rows.weights).sum())
     # Significance is judged on the unsquared errors, which one large group cannot swamp.
     paired = [
-        Predictions(error, 0 * error, units=None if units is None else units[scored], weights=weights)
+        Predictions(error, 0 * error, groups=None if units is None else units[scored], weights=weights)
         for error in errors
     ]
     noise = paired_standard_error(get_metric("mae", 0), *paired)

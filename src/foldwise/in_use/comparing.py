@@ -64,8 +64,8 @@ def compare_studies(first: SelectionResult, second: SelectionResult, names: tupl
         for found, used in zip((one, other), is_used, strict=True)
     )
     # Rows can be copies in fewer columns and not in more. The study with the larger groups is the safer.
-    coarser = min((before, after), key=lambda p: len(p) if p.units is None else len(np.unique(p.units)))
-    before, after = (replace(p, units=coarser.units, folds=coarser.folds) for p in (before, after))
+    coarser = min((before, after), key=lambda p: p.units.count)
+    before, after = (replace(p, groups=coarser.groups, folds=coarser.folds) for p in (before, after))
     has_same_folds = np.array_equal(one.folds[is_used[0]], other.folds[is_used[1]])
     widening = 1.0 if has_same_folds else OTHER_FOLDS_WIDENING
     judged = {first.metric: metric}
@@ -80,11 +80,10 @@ def compare_studies(first: SelectionResult, second: SelectionResult, names: tupl
 
 def _gain(metric: metrics.Metric, before: Predictions, after: Predictions, widening: float) -> Estimate:
     found = metrics.difference(metric, *((after, before) if metric.higher_is_better else (before, after)))
-    least = (
-        LEAST_REACH * min(abs(metric.shortfall(p)) for p in (before, after)) * before.repeats / len(before)
-    )
+    least = LEAST_REACH * min(abs(metric.shortfall(p)) for p in (before, after)) / before.units.effective_rows
+    span = float(np.ptp(metric.limits(before)))
     reach = math.hypot(widening * max(found.high - found.value, found.value - found.low), least)
-    return Estimate(found.value, found.value - reach, found.value + reach)
+    return Estimate(found.value, found.value - reach, found.value + reach).within(-span, span)
 
 
 def _common_metric(first: SelectionResult, second: SelectionResult) -> metrics.Metric:

@@ -84,7 +84,7 @@ def score_rows(model: DeliveredModel, ranges: Ranges, study: SelectionResult, ta
         proba,
         len(study.classes),
         study.positive,
-        units=None if groups is None else ranks(groups),
+        groups=None if groups is None else ranks(groups),
         ordered=roles.time is not None,
         weights=roles.weights(table, usable),
     )

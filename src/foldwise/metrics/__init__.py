@@ -8,6 +8,7 @@ from foldwise.metrics.threshold import best_threshold
 from foldwise.metrics.uncertainty.guessing import Cause, baseline, beats_baseline, orders_rows, why_not_better
 from foldwise.metrics.uncertainty.intervals import difference, estimate, paired_standard_error, standard_error
 from foldwise.metrics.undefined import undefined_notes
+from foldwise.metrics.units import Units
 
 __all__ = [
     "Cause",
@@ -15,6 +16,7 @@ __all__ = [
     "Estimate",
     "Metric",
     "Predictions",
+    "Units",
     "baseline",
     "beats_baseline",
     "best_threshold",

@@ -1,5 +1,6 @@
 """What every metric offers: a bare score, and how much each row moves it."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -86,13 +87,18 @@ class Metric(ABC):
         """The score as a loss: 0 is perfect."""
         return 1 - self.score(p) if self.higher_is_better else self.score(p)
 
-    def least_error(self, p: Predictions, units: float) -> float:
+    def least_error(self, p: Predictions) -> float:
         """The part of the standard error that the influences cannot show."""
         return 0.0
 
     def is_bounded(self, p: Predictions) -> bool:
         """Whether no score can be better than a shortfall of 0."""
         return True
+
+    def limits(self, p: Predictions) -> tuple[float, float]:
+        """The least and the most that the score can be."""
+        least_shortfall = 0.0 if self.is_bounded(p) else -math.inf
+        return (-math.inf, 1 - least_shortfall) if self.higher_is_better else (least_shortfall, math.inf)
 
     def __repr__(self) -> str:
         return f"Metric({self.name!r})"
@@ -108,7 +114,10 @@ class Share(Metric):
 
     @abstractmethod
     def counts(self, p: Predictions) -> np.ndarray:
-        """How many entries each averaged part rests on: its variance is about share (1 - share) / count."""
+        """How many rows each averaged part rests on: its variance is about share (1 - share) / count."""
+
+    def limits(self, p: Predictions) -> tuple[float, float]:
+        return 0.0, 1.0
 
     def chance(self, p: Predictions) -> float:
         """The score expected of these predictions if they had nothing to do with the truth."""

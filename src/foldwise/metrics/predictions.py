@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from foldwise.metrics.formulas import effective_rows, mean
+from foldwise.metrics.formulas import mean
 from foldwise.metrics.task import Task
+from foldwise.metrics.units import Units
 
 
 def json_number(value: float | None) -> float | None:
@@ -21,6 +23,11 @@ class Estimate:
     value: float
     low: float
     high: float
+
+    def within(self, least: float, most: float) -> "Estimate":
+        """Cut to what is possible. It holds its own value whatever the rounding, and NaN stays so."""
+        low, high = np.clip([self.low, self.high], least, most)
+        return Estimate(self.value, float(np.minimum(low, self.value)), float(np.maximum(high, self.value)))
 
     def to_dict(self) -> dict[str, float | None]:
         return {
@@ -40,7 +47,7 @@ class Predictions:
     n_classes: int = 0
     positive: int | None = None  # With two classes; the second if not given.
     folds: np.ndarray | None = None  # Each split has its own number, across repeats too.
-    units: np.ndarray | None = None  # What is independent: a group, a set of copies, or a repeated row.
+    groups: np.ndarray | None = None  # One number for a group, a set of copies, or a repeated row.
     ordered: bool = False  # The entries are in time order.
     widened: bool = False  # The folds share training rows.
     weights: np.ndarray | None = None  # How much each entry counts. All are above 0.
@@ -52,29 +59,20 @@ class Predictions:
     def task(self) -> Task:
         return Task.of(range(self.n_classes))
 
-    @property
-    def repeats(self) -> float:
-        """How many entries each row has: a unit lies in one fold of each repeat."""
-        if self.units is None or self.folds is None or self.ordered:
-            return 1.0
-        return np.unique([self.units, self.folds], axis=1).shape[1] / len(np.unique(self.units))
+    @cached_property
+    def units(self) -> Units:
+        return Units(len(self), self.groups, self.weights, self.folds, self.ordered)
 
     @property
     def shares(self) -> np.ndarray:
         """Each entry's share of all the weight."""
-        if self.weights is None:
-            return np.full(len(self), 1 / max(len(self), 1))
-        return self.weights / self.weights.sum()
-
-    @property
-    def effective_entries(self) -> float:
-        return len(self) if self.weights is None else effective_rows(self.weights)
+        return self.units.shares
 
     def mean(self, values: np.ndarray) -> float:
         return float(mean(values, self.weights)) if len(self) else math.nan
 
     def take(self, entries: np.ndarray) -> "Predictions":
-        names = ("truth", "predicted", "proba", "folds", "units", "weights")
+        names = ("truth", "predicted", "proba", "folds", "groups", "weights")
         given = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
         return replace(self, **{name: values[entries] for name, values in given.items()})
 

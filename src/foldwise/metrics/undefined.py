@@ -14,7 +14,7 @@ def undefined_notes(p: Predictions) -> tuple[Message, ...]:
     notes = _class_notes(p) if p.n_classes else []
     if not p.n_classes and len(p) and p.truth.min() == p.truth.max():
         notes.append(say("metrics.constant-truth"))
-    if len(p) == 1 or (p.units is not None and not p.ordered and (p.units == p.units[:1]).all()):
+    if len(p) and math.isnan(p.units.spread(np.zeros(len(p))).freedom):
         notes.append(say("metrics.one-unit"))
     return tuple(notes)
 

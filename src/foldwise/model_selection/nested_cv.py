@@ -212,7 +212,7 @@ def _pool(
         None if answers[0][1] is None else np.concatenate([proba for _, proba in answers]),
         len(classes),
         folds=folds if len(tests) < len(rows) else None,
-        units=units if groups is None else np.unique(groups, return_inverse=True)[1][rows],
+        groups=units if groups is None else np.unique(groups, return_inverse=True)[1][rows],
         ordered=isinstance(cv, original.TimeSeriesSplit),
         widened=len(tests) > 1,
     )

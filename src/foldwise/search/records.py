@@ -61,7 +61,7 @@ class OutOfFold:
             n_classes,
             positive,
             folds=self.splits,
-            units=self.rows if self.groups is None and self.repeats.any() else self.groups,
+            groups=self.rows if self.groups is None and self.repeats.any() else self.groups,
             ordered=self.times is not None,
             widened=True,  # The folds share their training rows.
             weights=self.weights,

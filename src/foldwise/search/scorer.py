@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import norm
 
-from foldwise.metrics import Metric, Predictions, best_threshold, formulas
+from foldwise.metrics import Metric, Predictions, Units, best_threshold, formulas
 from foldwise.metrics.kinds.errors import MeanError
 from foldwise.metrics.kinds.losses import BrierScore, MeanLoss
 from foldwise.metrics.target import Target
@@ -42,6 +41,10 @@ class Scorer:
     @property
     def metric(self) -> Metric:
         return self.target.metric
+
+    @cached_property
+    def units(self) -> Units:
+        return Units(len(self.truth), self.groups, self.weights, self.folds)
 
     def decision(self, outputs: np.ndarray) -> Decision:
         """With two classes, the best cut on these rows; with more, the cheapest class."""
@@ -115,18 +118,12 @@ class Scorer:
         return np.where(np.isfinite(losses), losses, np.nan)
 
     def by_group(self, losses: np.ndarray) -> np.ndarray:
-        """One loss for each independent group, with the rows' mean."""
-        if self.groups is None:
-            return losses
-        sums = np.bincount(np.unique(self.groups, return_inverse=True)[1], weights=losses)
-        return sums * len(sums) / len(losses)
+        """From smooth losses, one for each independent unit, with the same mean."""
+        return self.units.totals(losses) * (self.units.count / len(losses))
 
     def noise(self, differences: np.ndarray) -> float:
-        """The standard error of the mean of paired row losses, counting each group once."""
-        centred = differences - differences.mean() * self._relative_weights
-        sums = centred if self.groups is None else np.bincount(self.groups, weights=centred)
-        # SciPy's norm does not overflow where the squares would.
-        return float(norm(sums, check_finite=False)) / len(differences)
+        """The standard error of the mean of paired smooth losses."""
+        return self.units.spread_of_mean(differences / self._relative_weights).error
 
 
 def shortfall(metric: Metric, predictions: Predictions) -> float:

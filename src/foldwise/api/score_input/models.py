@@ -87,7 +87,7 @@ def _without_a_model(
         predicted=truth,
         n_classes=target.n_classes,
         positive=target.positive,
-        units=units,
+        groups=units,
         ordered=bool(columns.time),
         weights=weights,
     )

@@ -35,7 +35,7 @@ def trees_beat_guessing(rows: probe.Rows, groups: np.ndarray | None, times: np.n
     trees = Predictions(
         0 * errors,
         errors,
-        units=units,
+        groups=units,
         ordered=times is not None,
         widened=True,
         weights=weights_of(rows.weights, scored),

@@ -81,7 +81,7 @@ def judge_by_task(
             predicted[index, test] = _predict(target, task_target.truth[train], *inputs)
     without, *others = (
         Predictions(
-            task_target.truth, values, None, target.n_classes, target.positive, units=units, widened=True
+            task_target.truth, values, None, target.n_classes, target.positive, groups=units, widened=True
         )
         for values in predicted
     )

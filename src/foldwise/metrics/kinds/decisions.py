@@ -66,9 +66,12 @@ class Cost(MeanLoss):
     def is_bounded(self, p: Predictions) -> bool:
         return bool(self.matrix.min() >= 0)
 
-    def least_error(self, p: Predictions, units: float) -> float:
+    def limits(self, p: Predictions) -> tuple[float, float]:
+        return float(self.matrix.min()), float(self.matrix.max())
+
+    def least_error(self, p: Predictions) -> float:
         """A dear mistake that never happened shows no variance. Allow for half a row that made it."""
-        return float(np.ptp(self.matrix)) / 2 / units * (len(p) / p.effective_entries)
+        return float(np.ptp(self.matrix)) / 2 / p.units.effective_rows
 
     def best_constant(self, p: Predictions) -> Predictions:
         return best_guess(self, p, range(p.n_classes))

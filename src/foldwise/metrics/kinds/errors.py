@@ -77,9 +77,10 @@ class RSquared(SquaredError):
         deviations = np.square(p.truth - p.mean(p.truth))
         return (self.shortfall(p) * deviations - self.losses(p)) * p.shares / p.mean(deviations)
 
-    def least_error(self, p: Predictions, units: float) -> float:
+    def least_error(self, p: Predictions) -> float:
         """For a constant guess the influences cancel, yet its R² varies as -χ² / n."""
-        return 2 * self.shortfall(p) / units * (len(p) / p.effective_entries)
+        error_of_mean = p.units.spread_of_mean(p.truth).error
+        return 2 * self.shortfall(p) * error_of_mean**2 / float(formulas.variance(p.truth, p.weights))
 
 
 class AbsoluteError(MeanError):
@@ -123,7 +124,7 @@ class Coverage(Share):
         return ((p.truth <= p.predicted) - self.score(p)) * p.shares
 
     def counts(self, p: Predictions) -> np.ndarray:
-        return np.array([p.effective_entries])
+        return np.array([p.units.effective_rows])
 
     def best_constant(self, p: Predictions) -> Predictions:
         return guess(p, p.truth.max())

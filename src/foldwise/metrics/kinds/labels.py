@@ -59,7 +59,7 @@ class Accuracy(Share):
         return ((p.truth == p.predicted) - self.score(p)) * p.shares
 
     def counts(self, p: Predictions) -> np.ndarray:
-        return np.array([p.effective_entries])
+        return np.array([p.units.effective_rows])
 
     def best_constant(self, p: Predictions) -> Predictions:
         return guess_commonest(p)
@@ -128,7 +128,7 @@ class HitRatio(Share):
         if p.weights is not None:
             hits, actual, called = tally(replace(p, weights=p.weights**2))
         squares = hits + missed**2 * (actual - hits) + false**2 * (called - hits)
-        return total[used] ** 2 / squares[used]
+        return total[used] ** 2 / squares[used] / p.units.repeats
 
     def best_constant(self, p: Predictions) -> Predictions:
         return guess(p, p.judged_classes[0]) if p.n_classes == 2 else guess_commonest(p)

@@ -57,6 +57,9 @@ class BrierScore(MeanLoss):
         errors[np.arange(len(p)), p.truth] -= 1
         return np.einsum("rk,rk->r", errors, errors) / (2 if p.n_classes == 2 else 1)
 
+    def limits(self, p: Predictions) -> tuple[float, float]:
+        return 0.0, 1.0 if p.n_classes == 2 else 2.0
+
     def best_constant(self, p: Predictions) -> Predictions:
         return guess_commonest(p)
 
@@ -89,6 +92,10 @@ class OwnLoss(MeanLoss):
 
     def is_bounded(self, p: Predictions) -> bool:
         return bool(self.losses(p).min() >= 0)
+
+    def limits(self, p: Predictions) -> tuple[float, float]:
+        costs = self.costs(p.n_classes) if p.n_classes else None
+        return super().limits(p) if costs is None else (float(costs.min()), float(costs.max()))
 
     def best_constant(self, p: Predictions) -> Predictions:
         if p.n_classes:

@@ -52,12 +52,13 @@ def _against_rest(p: Predictions) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 
 def _effective_sides(p: Predictions) -> tuple[np.ndarray, np.ndarray]:
-    """For each judged class that is present, the effective numbers of entries in it and outside it."""
+    """For each judged class that is present, the effective numbers of rows in it and outside it."""
     weights = np.ones(len(p)) if p.weights is None else p.weights
     sums, squares = (np.bincount(p.truth, values, p.n_classes) for values in (weights, weights**2))
     present = [code for code in p.judged_classes if sums[code]]
     outside = formulas.ratio((sums.sum() - sums) ** 2, squares.sum() - squares)
-    return sums[present] ** 2 / squares[present], np.nan_to_num(outside[present])
+    inside = sums[present] ** 2 / squares[present]
+    return inside / p.units.repeats, np.nan_to_num(outside[present]) / p.units.repeats
 
 
 class RocAuc(Ranking):

@@ -83,7 +83,7 @@ def _without_tiny_classes(p: Predictions) -> Predictions:
 
 
 def _rows_by_class(p: Predictions) -> np.ndarray:
-    return np.bincount(p.truth, minlength=p.n_classes) / p.repeats
+    return np.bincount(p.truth, minlength=p.n_classes) / p.units.repeats
 
 
 def _as_ranking(p: Predictions) -> Predictions:
@@ -102,8 +102,6 @@ def _as_ranking(p: Predictions) -> Predictions:
 
 def _error_of_chance(p: Predictions) -> float:
     """The standard error of the ROC AUC of a random order (Mann and Whitney's), counting each unit once."""
-    units = len(p) if p.units is None else len(np.unique(p.units))
-    units = min(units, round(p.effective_entries / p.repeats))
     shares = np.bincount(p.truth, minlength=p.n_classes)[p.judged_classes] / len(p)
     shares = shares[shares > 0]
-    return math.sqrt(float(np.sum(1 / (12 * units * shares * (1 - shares))))) / len(shares)
+    return math.sqrt(float(np.sum(1 / (12 * p.units.effective * shares * (1 - shares))))) / len(shares)

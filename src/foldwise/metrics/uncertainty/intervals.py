@@ -8,9 +8,8 @@ from scipy.special import stdtrit
 
 from foldwise.metrics.metric import Metric, Share
 from foldwise.metrics.predictions import Estimate, Predictions
-from foldwise.metrics.uncertainty.spread import Spread, spread
+from foldwise.metrics.units import UPPER_QUANTILE, Spread
 
-UPPER_QUANTILE = 0.975
 FORWARD_WIDENING = 1.3  # Forward in time, no two folds are each in the other's training rows.
 GROUP_WIDENING = 1.15  # A further factor: a model also learns the accidents of its few groups.
 LEAST_GROUP_SIZE = 2
@@ -33,22 +32,22 @@ def standard_error(metric: Metric, p: Predictions) -> float:
     """Not widened for shared training rows."""
     if not math.isfinite(metric.score(p)):
         return math.nan
-    return spread(metric.influence(p), p).error
+    return p.units.spread(metric.influence(p)).error
 
 
 def paired_standard_error(metric: Metric, a: Predictions, b: Predictions) -> float:
     """Of score(a) - score(b) on the same rows; not widened."""
     if not math.isfinite(metric.score(a) - metric.score(b)):
         return math.nan
-    return spread(metric.influence(a) - metric.influence(b), a).error
+    return a.units.spread(metric.influence(a) - metric.influence(b)).error
 
 
 def estimate(metric: Metric, p: Predictions, allowance: Allowance | None = None) -> Estimate:
     value = float(metric.score(p))
     if not math.isfinite(value):
         return Estimate(value, math.nan, math.nan)
-    found = spread(metric.influence(p), p)
-    if math.isnan(found.error):
+    found = p.units.spread(metric.influence(p))
+    if math.isnan(found.reach()):
         return Estimate(value, math.nan, math.nan)
     widening = _widening(metric, p, found, allowance)
     if isinstance(metric, Share):
@@ -56,8 +55,10 @@ def estimate(metric: Metric, p: Predictions, allowance: Allowance | None = None)
     else:
         on_worse_side = widening if allowance is None else max(widening, _for_tails(metric, found))
         low, high = _loss_interval(metric, p, found, widening, on_worse_side)
-    interval = Estimate(value, float(min(low, high, value)), float(max(low, high, value)))
-    return interval if allowance is None else _with_gain(metric, interval, allowance.gain)
+    interval = Estimate(value, low, high)
+    if allowance is not None:
+        interval = _with_gain(metric, interval, allowance.gain)
+    return interval.within(*metric.limits(p))
 
 
 def _with_gain(metric: Metric, found: Estimate, gain: float) -> Estimate:
@@ -74,13 +75,14 @@ def difference(metric: Metric, a: Predictions, b: Predictions, quantile: float =
     value = float(metric.score(a) - metric.score(b))
     if not math.isfinite(value):
         return Estimate(value, math.nan, math.nan)
-    found = spread(metric.influence(a) - metric.influence(b), a)
-    error, limit = found.error, math.inf
+    found = a.units.spread(metric.influence(a) - metric.influence(b))
+    error = found.error
     if isinstance(metric, Share):
-        unseen = max(_unseen_error(metric, metric.counts(side) / found.repeats) for side in (a, b))
-        error, limit = math.hypot(error, unseen), 1.0
+        unseen = max(_unseen_error(metric, metric.counts(side)) for side in (a, b))
+        error = math.hypot(error, unseen)
     reach = _quantile(found.tail_freedom, quantile) * _widening(metric, a, found) * error
-    return Estimate(value, max(value - reach, -limit), min(value + reach, limit))
+    least, most = metric.limits(a)
+    return Estimate(value, value - reach, value + reach).within(least - most, most - least)
 
 
 def loss_ratio(metric: Metric, a: Predictions, b: Predictions, quantile: float = UPPER_QUANTILE) -> Estimate:
@@ -92,10 +94,12 @@ def loss_ratio(metric: Metric, a: Predictions, b: Predictions, quantile: float =
     if not (math.isfinite(above + below) and below > 0):
         return Estimate(math.nan, math.nan, math.nan)
     own = metric.influence(a) / above if above > 0 else 0.0
-    found = spread(own - metric.influence(b) / below, a)
-    reach = _quantile(max(found.units - 1, 1.0), quantile) * _widening(metric, a, found) * found.error
+    found = a.units.spread(own - metric.influence(b) / below)
+    reach = _quantile(found.freedom, quantile) * _widening(metric, a, found) * found.error
     ratio = above / below
-    return Estimate(ratio, ratio / math.exp(reach), ratio * math.exp(reach))
+    with np.errstate(over="ignore"):
+        factor = float(np.exp(reach))
+    return Estimate(ratio, ratio / factor, ratio * factor)
 
 
 def _quantile(freedom: float, quantile: float = UPPER_QUANTILE) -> float:
@@ -109,13 +113,13 @@ def _widening(metric: Metric, p: Predictions, found: Spread, allowance: Allowanc
         return FORWARD_WIDENING
     if allowance is not None:
         return allowance.widening
-    is_grouped = len(p) / found.repeats >= LEAST_GROUP_SIZE * found.units
+    is_grouped = p.units.rows >= LEAST_GROUP_SIZE * p.units.count
     return metric.widening * (GROUP_WIDENING if is_grouped else 1.0)
 
 
 def _for_tails(metric: Metric, found: Spread) -> float:
     """A sample that missed the rare large losses has a low mean and a low variance together."""
-    uncertainty_of_variance = math.sqrt(max(found.kurtosis - 1, 0.0) / found.units)
+    uncertainty_of_variance = math.sqrt(max(found.kurtosis - 1, 0.0) / found.count)
     return min(1 + TAIL_WIDENING * uncertainty_of_variance, metric.widening)
 
 
@@ -123,7 +127,7 @@ def _loss_interval(
     metric: Metric, p: Predictions, found: Spread, on_better_side: float, on_worse_side: float
 ) -> tuple[float, float]:
     """Student's, on the logarithm of the loss: a mean of losses is skewed, and cannot pass 0."""
-    reach = _quantile(found.tail_freedom) * math.hypot(found.error, metric.least_error(p, found.units))
+    reach = _quantile(found.tail_freedom) * math.hypot(found.error, metric.least_error(p))
     below, above = reach * on_better_side, reach * on_worse_side
     shortfall = metric.shortfall(p)
     if shortfall > 0 and metric.is_bounded(p):
@@ -131,21 +135,20 @@ def _loss_interval(
         worst = max(shortfall * math.exp(min(above / shortfall, LARGEST_LOG_REACH)), shortfall + above)
     else:
         best, worst = shortfall - below, shortfall + above
-        best = max(best, 0.0) if metric.is_bounded(p) else best
     return (1 - worst, 1 - best) if metric.higher_is_better else (best, worst)
 
 
 def _share_interval(metric: Share, p: Predictions, found: Spread, widening: float) -> tuple[float, float]:
     """Wilson's, with the number of independent trials that would be as uncertain as this score is."""
     share, slope = metric.to_proportion(metric.score(p))
-    counts = metric.counts(p) / found.repeats
+    counts = metric.counts(p)
     row_error = slope * math.hypot(found.row_error, _unseen_error(metric, counts))
     trials = max(share * (1 - share) / row_error**2, len(counts) * float(counts.min()))
     if found.is_clustered and found.row_error > NO_VARIANCE:
         trials /= max(found.error / found.row_error, 1.0) ** 2
     elif found.is_clustered:  # Nothing shows how alike a unit's rows are, so it counts once.
-        trials = min(trials, found.units)
-    quantile = _quantile(max(found.units - 1, 1.0) if found.is_clustered else math.inf)
+        trials = min(trials, found.effective)
+    quantile = _quantile(found.freedom if found.is_clustered else math.inf)
     low, high = _wilson(share, trials / widening**2, quantile)
     return metric.from_proportion(low), metric.from_proportion(high)
 

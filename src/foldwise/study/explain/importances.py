@@ -13,8 +13,7 @@ from foldwise.metrics import Metric, Predictions
 from foldwise.metrics.formulas import variance
 from foldwise.metrics.kinds.errors import RootMeanError, RSquared
 from foldwise.metrics.kinds.losses import MeanLoss
-from foldwise.metrics.uncertainty.intervals import UPPER_QUANTILE
-from foldwise.metrics.uncertainty.spread import spread
+from foldwise.metrics.units import UPPER_QUANTILE
 from foldwise.models.model import Model
 from foldwise.models.views.view import relevance
 from foldwise.program.batches import CELLS_AT_ONCE
@@ -109,12 +108,12 @@ def _row_losses(data: Dataset, model: Model, frame: pd.DataFrame, rows: np.ndarr
 def _importance(
     data: Dataset, name: str, rows: np.ndarray, intact: np.ndarray, shuffled: np.ndarray
 ) -> Importance:
-    units = None if data.groups is None else data.groups[rows]
+    groups = None if data.groups is None else data.groups[rows]
     rises, is_ordered = shuffled - intact, data.times is not None
-    p = Predictions(data.y[rows], rises, units=units, ordered=is_ordered, weights=data.weights_of(rows))
-    found = spread((rises - p.mean(rises)) * p.shares, p)
+    p = Predictions(data.y[rows], rises, groups=groups, ordered=is_ordered, weights=data.weights_of(rows))
+    found = p.units.spread_of_mean(rises)
     scale = _in_metric_units(data.target.metric, p, p.mean(intact), p.mean(shuffled))
-    error = MOST_WIDENING * found.error * stdtrit(max(found.units - 1, 1), UPPER_QUANTILE) / STANDARD_ERRORS
+    error = MOST_WIDENING * found.error * stdtrit(found.freedom, UPPER_QUANTILE) / STANDARD_ERRORS
     return Importance(name, scale * p.mean(rises), scale * float(error))
 
 
