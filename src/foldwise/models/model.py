@@ -11,7 +11,7 @@ import pandas as pd
 from foldwise.models.encoders.encoder import Encoder, Encoding
 from foldwise.models.families.baseline import Baseline
 from foldwise.models.recipe import Blend, Recipe, scale_for
-from foldwise.models.scales import TargetScale
+from foldwise.models.scales import TargetScale, shared_bounds
 from foldwise.models.views.view import View, ViewSettings
 from foldwise.program import pieces
 from foldwise.program.decision import Decision
@@ -119,6 +119,8 @@ class Model:
             (one.weight, one.program(encoders[one.recipe.encoding], self.scale)) for one in self.members
         ]
         program = pieces.blended(members, self.seen, len(self.classes))
+        bounds = shared_bounds([one.recipe.correction for one in self.members])
+        program = Program.of(program, bounds.program())
         return DeliveredModel(self.schema, self.classes, program, self.decision)
 
     @property

@@ -1,9 +1,8 @@
 """A recipe is one candidate before it is fitted, and a learner knows how to fit it."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -110,9 +109,7 @@ class Recipe:
         objective.error.require_truth(y, "y")
         if objective.log_offset is not None and y.min() + objective.log_offset <= 0:
             objective, correction = replace(objective, log_offset=None), NO_CORRECTION
-        low = correction.low if y.min() >= 0 else -math.inf
-        high = correction.high if y.max() <= correction.high else math.inf
-        return replace(self, objective=objective, correction=replace(correction, low=low, high=high))
+        return replace(self, objective=objective, correction=correction.suited_to(y))
 
     def fitted_target(self, y: np.ndarray, scale: TargetScale) -> np.ndarray:
         return self.objective.link(y) if self.objective.is_on_log_scale else scale.apply(y)
@@ -124,7 +121,7 @@ class Recipe:
         """The steps from what its estimator gives to what the user gets."""
         offset = self.objective.log_offset
         undo = pieces.rescaled(scale.factor, scale.shift) if offset is None else pieces.from_logarithm(offset)
-        return Program.of(undo, pieces.rescaled(**asdict(self.correction)))
+        return Program.of(undo, self.correction.program())
 
     def fit_view(self, X: np.ndarray, y: np.ndarray, weights: Weights) -> View:
         return View.fit(self.view, X, y, self.n_classes, self.seed, weights)

@@ -1,10 +1,14 @@
 """Between a numeric target's own units and the numbers that a model is fitted to and gives back."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+
+from foldwise.program import pieces
+from foldwise.program.program import Program
 
 # Trees keep targets as float32 and ignore tiny gains, which is harmless only within these sizes.
 EVERYDAY_SPREAD = (1e-3, 1e9)
@@ -48,11 +52,29 @@ class Correction:
     shift: float = 0.0
     low: float = -math.inf
     high: float = math.inf
+    is_low_a_target: bool = False  # No target lay below it. A floor under `poisson` lies above the zeros.
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         if self == NO_CORRECTION:
             return values
         return np.minimum(np.maximum(values * self.factor + self.shift, self.low), self.high)
 
+    def program(self) -> Program:
+        return pieces.rescaled(self.factor, self.shift, self.low, self.high)
+
+    def suited_to(self, y: np.ndarray) -> Self:
+        """Without the bounds that these targets pass."""
+        low = 0.0 if self.is_low_a_target and y.min() < self.low else self.low
+        if y.min() < min(self.low, 0):
+            low = -math.inf
+        return replace(self, low=low, high=self.high if y.max() <= self.high else math.inf)
+
 
 NO_CORRECTION = Correction()
+
+
+def shared_bounds(members: Sequence[Correction]) -> Correction:
+    """For a blend of them. Rounding can take a mean of values at a ceiling just past it."""
+    if len(members) == 1:
+        return NO_CORRECTION
+    return Correction(low=min(one.low for one in members), high=max(one.high for one in members))

@@ -9,6 +9,7 @@ from foldwise.diagnosis.curves import Curve
 from foldwise.messages import Message
 from foldwise.metrics import Predictions
 from foldwise.models.model import Model
+from foldwise.search.fitting.target_bounds import Bounds
 from foldwise.search.records import Chosen, CoefficientPath, OutOfFold, ScoreCurve
 from foldwise.search.resampling.schemes import Resampling
 
@@ -66,6 +67,7 @@ class SearchOutcome:
     rivals: tuple[Rival, ...]  # The finalists, simplest first, and then the failures.
     left_out: tuple[str, ...]  # The grids that a budget or their cost kept from running.
     model: Model
+    bounds: Bounds  # The floor and the ceiling of a numeric target. The model's predictions stop there.
     averaged_share: float  # The weight of its members that are averages of several fits.
     fold_models: tuple[FoldModel, ...]  # No two hold out the same row.
     complexity: Traced | None

@@ -8,6 +8,7 @@ from foldwise.search.choosing.rivals import describe_choice, rivals
 from foldwise.search.choosing.search import race_grids
 from foldwise.search.context import Context
 from foldwise.search.dataset import Dataset
+from foldwise.search.fitting.target_bounds import Bounds, target_bounds
 from foldwise.search.options import Options
 from foldwise.search.outcome import SearchOutcome
 from foldwise.search.refits.curves import complexity_curve, learning_curve
@@ -37,6 +38,7 @@ def run_search(data: Dataset, options: Options, context: Context) -> SearchOutco
         rivals=rivals(search),
         left_out=tuple(grid.name for grid in plan.left_out + search.left_out),
         model=model,
+        bounds=Bounds() if data.target.classes else target_bounds(data.y, data.groups_or_rows),
         averaged_share=sum(member.weight for member in model.members if member.fold_fits),
         fold_models=fold_models,
         complexity=complexity_curve(search),

@@ -12,7 +12,7 @@ from foldwise.messages import Message, say
 from foldwise.metrics.formulas import weights_of
 from foldwise.models.families.grid import Grid
 from foldwise.models.model import FittedPipeline
-from foldwise.models.scales import NO_CORRECTION, Correction
+from foldwise.models.scales import NO_CORRECTION, Correction, shared_bounds
 from foldwise.search.context import Context
 from foldwise.search.dataset import Dataset
 from foldwise.search.fitting.corrections import Corrector
@@ -95,7 +95,8 @@ class PredictionCache:
             weight * self.outputs(grid, point + 1, validation, folds)[point].astype(float)
             for weight, (grid, point) in blend
         ]
-        return np.sum(weighted, axis=0)
+        bounds = shared_bounds([self.correction(candidate, validation) for _, candidate in blend])
+        return bounds.apply(np.sum(weighted, axis=0))
 
     def fitted(self, fit: Fit, candidate: Candidate) -> FittedPipeline | None:
         """A model on a fit that `is_kept`; None unless it comes free with the grid's predictions."""

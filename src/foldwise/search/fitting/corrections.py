@@ -18,6 +18,7 @@ from foldwise.models.privacy import rounded
 from foldwise.models.recipe import Recipe
 from foldwise.models.scales import Correction
 from foldwise.search.dataset import Dataset
+from foldwise.search.fitting.target_bounds import target_bounds
 
 # An exponential runs away on an unusual row. It stops at this multiple of the largest training target.
 HEADROOM, HEADROOM_IN_TIME = 1.5, 10.0
@@ -52,15 +53,15 @@ class Corrector:
         self._truth, self._weights = data.y[rows[self._sample]], data.weights_of(rows[self._sample])
         known = data.y[seen]
         largest = float(rounded(known.max(), 0, np.ceil))  # The model keeps it, and it is one row's.
-        self._low = -math.inf if known.min() < 0 else 0.0
+        self._low, self._ceiling = target_bounds(known, data.groups_or_rows[seen])
         if self._goal.loss == "poisson":
-            self._low = SMALLEST_MEAN * (largest or 1.0)
+            self._low = max(self._low, SMALLEST_MEAN * (largest or 1.0))
+        self._is_low_a_target = bool(self._low == known.min() != 0)
         self._high = largest * (HEADROOM if data.times is None else HEADROOM_IN_TIME)
 
     def bounds(self, recipe: Recipe) -> Correction:
-        return Correction(
-            low=self._low, high=max(self._high, self._low) if recipe.objective.is_exponential else math.inf
-        )
+        high = max(self._high, self._low) if recipe.objective.is_exponential else math.inf
+        return Correction(low=self._low, high=min(high, self._ceiling), is_low_a_target=self._is_low_a_target)
 
     def tunes(self, recipe: Recipe) -> bool:
         """The user's own estimator is judged as it is."""
