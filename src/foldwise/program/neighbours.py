@@ -10,9 +10,8 @@ from foldwise.program.batches import batches
 from foldwise.program.compiled import Kernel
 from foldwise.program.step import Step
 
-# What one distance costs without the compiled kernel, in seconds: to partition, and to offer to a heap.
-TO_PARTITION, TO_OFFER = 6e-9, 4e-7
-CACHE_SHARE = 16  # A sixteenth of a batch stays in the processor's cache, which halves the time.
+TO_OFFER = 2e-7  # Seconds, to offer one point to a heap in plain Python.
+CACHE_SHARE = 8  # Distances are passed over five times, so only this part of a batch is made at once.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +40,8 @@ class Nearest(Step):
         squares = X @ doubled.T
         squares += _squared_lengths(X)[:, None]
         squares += lengths
-        nearest = _nearest(np.maximum(squares, 0, out=squares), self.count)
-        distances = np.sqrt(np.take_along_axis(squares, nearest, axis=1))
+        nearest = _nearest(squares, self.count)
+        distances = np.sqrt(np.maximum(np.take_along_axis(squares, nearest, axis=1), 0))
         with np.errstate(divide="ignore"):
             weights = np.where(distances.all(axis=1, keepdims=True), 1 / distances, distances == 0)
         if self.targets.dtype.kind == "f":
@@ -65,15 +64,16 @@ def _squared_lengths(rows: np.ndarray) -> np.ndarray:
 
 def _nearest(squares: np.ndarray, count: int) -> np.ndarray:
     """(rows, count): the places of each row's least squares, in rising order of place."""
-    if _compiled_heaps.repays(TO_PARTITION * squares.size):
-        return np.sort(_compiled_heaps(squares, count))
-    nearest = np.argpartition(squares, count - 1)[:, :count]
-    farthest = np.take_along_axis(squares, nearest[:, -1:], axis=1)
-    if (are_tied := (squares <= farthest).sum(axis=1) > count).any():
-        tied = squares[are_tied]
+    farthest = np.partition(squares, count - 1)[:, count - 1 : count]
+    rows, places = np.divmod(np.flatnonzero(squares <= np.maximum(farthest, 0)), squares.shape[1])
+    are_tied = np.bincount(rows, minlength=len(squares)) != count
+    nearest = np.empty((len(squares), count), dtype=np.intp)
+    nearest[~are_tied] = places[~are_tied[rows]].reshape(-1, count)
+    if are_tied.any():
+        tied = np.maximum(squares[are_tied], 0)
         heaps = _compiled_heaps if _compiled_heaps.repays(TO_OFFER * tied.size) else _heaps
-        nearest[are_tied] = heaps(tied, count)
-    return np.sort(nearest)
+        nearest[are_tied] = np.sort(heaps(tied, count))
+    return nearest
 
 
 def _heaps(squares: np.ndarray, count: int) -> np.ndarray:
