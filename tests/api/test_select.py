@@ -51,8 +51,8 @@ def test_a_model_saved_alone_predicts_and_holds_no_training_row(tmp_path):
     folder = result.save(tmp_path, model_only=True)
     assert sorted(path.name for path in folder.glob("[!.]*")) == ["model.json", "model.npz"]
     with np.load(folder / "model.npz") as arrays:
-        # The ranges keep a thousand quantiles of the errors, however many rows there are.
-        assert [array.size for array in arrays.values() if array.size >= 100] == [1000]
+        # Only two do not go by the model's size: the ranges' quantiles, and the reasons' made-up rows.
+        assert {array.shape for array in arrays.values() if array.size >= 100} == {(1000,), (100, 3)}
     loaded = foldwise.load(folder)
     np.testing.assert_array_equal(loaded.predict(frame), result.predict(frame))
     assert "without its study" in repr(loaded)
