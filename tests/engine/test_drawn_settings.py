@@ -110,7 +110,7 @@ def compared(shortcut, drawn):
     by_position = {shortcut.position(step.settings): step for step in steps}
     models = [by_position[position] for position in sorted(by_position)]
     methods = [m for m in ("predict", "predict_proba", "decision_function") if hasattr(drawn.estimator, m)]
-    if CHOICES[shortcut.name].converged and len(methods) > 1:
+    if shortcut.iterative and "predict_proba" in methods and shortcut.name != "support vectors":
         methods.remove("predict")  # A label may hang on the solver's last digits.
     try:
         fitted = shortcut.fit(models, Fold(drawn.X, drawn.y, drawn.weights, (drawn.X_test,), True))

@@ -18,6 +18,7 @@ _SCALERS = (
 _EASED_BY_SCALING = {
     "engine.large-mean",
     "engine.large-values",
+    "engine.misses-decisions",
     "engine.misses-probability",
     "engine.misses-target",
     "engine.no-optimum",

@@ -29,6 +29,7 @@ from foldwise.messages import Message, say
 
 # After any other refusal, a stronger penalty would fare no better.
 WORTH_A_STRONGER_PENALTY = (
+    "engine.misses-decisions",
     "engine.misses-probability",
     "engine.misses-target",
     "engine.no-optimum",
@@ -38,6 +39,9 @@ WORTH_A_STRONGER_PENALTY = (
 OF_ONE_FOLD = ("engine.not-unique", "engine.not-unique-logistic")
 # A solver that does not stop by optimality may miss by this many times more on another split.
 ERRATIC_MARGIN = 10
+# The share of the rows whose label may differ, and the share of the probabilities' spread by which two rows
+# may move against each other. The second lets through any allowed miss where the spread is over 0.6.
+MOST_RELABELLED, MOST_REORDERED = 0.01, 0.1
 
 
 def probe(data: Data, splits: Sequence[Split], job: Job) -> tuple[list[Group], list[Outcome]]:
@@ -147,15 +151,15 @@ class _Probe:
         if point in optimum.declined and optimum.declined[point].code not in OF_ONE_FOLD:
             return optimum.declined[point]
         method = "predict" if optimum.classes is None else "predict_proba"
-        gaps = [
-            optimum.respond(X, method)[point].ravel() - own.respond(X, method).ravel()
-            for X in (self.fold.X, self.fold.X_test)
-        ]
-        miss = float(np.abs(np.concatenate(gaps)).max())
+        inputs = self.fold.X, self.fold.X_test
+        best = np.concatenate([optimum.respond(X, method)[point] for X in inputs])
+        found = np.concatenate([own.respond(X, method)[0] for X in inputs]).reshape(best.shape)
+        miss = float(np.abs(best - found).max())
         if optimum.classes is not None:
             margin = 1 if self.shortcut.stops_by_optimality(settings) else ERRATIC_MARGIN
-            is_near = miss * margin <= MOST_PROBABILITY_MISSED
-            return None if is_near else say("engine.misses-probability", miss=miss)
+            if not miss * margin <= MOST_PROBABILITY_MISSED:
+                return say("engine.misses-probability", miss=miss)
+            return None if _decide_alike(best, found) else say("engine.misses-decisions")
         deviation = float(np.std(np.asarray(self.fold.y, dtype=float), axis=0).min())
         if not miss <= MOST_DEVIATIONS_MISSED * deviation:  # Also for NaN.
             return say("engine.misses-target", miss=miss, deviation=deviation)
@@ -194,3 +198,13 @@ class _Probe:
             )
         except Exception:  # The user's scorer failed.
             return []
+
+
+def _decide_alike(best: np.ndarray, found: np.ndarray) -> bool:
+    """Whether two models' probabilities label and order the rows alike.
+
+    Under a strong penalty all rows have nearly one probability, so a tiny miss can change any label or rank.
+    """
+    relabelled = np.count_nonzero(best.argmax(axis=1) != found.argmax(axis=1))
+    reordering, spread = np.ptp(best - found, axis=0).max(), np.ptp(best, axis=0).max()
+    return bool(relabelled <= MOST_RELABELLED * len(best) + 1 and reordering <= MOST_REORDERED * spread)

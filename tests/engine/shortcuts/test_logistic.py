@@ -119,3 +119,10 @@ def test_saga_is_left_the_strong_penalties_at_which_it_stops_short(form):
     estimator = logistic(1.0, solver="saga", max_iter=1000, random_state=0)
     search = same_search(estimator, penalties(1e8, 1e7, 3), form(X), y == 0, tolerance=2e-3, **LOG_LOSS)
     assert shortcut_of_each(search)[:2] == [None, None]
+
+
+@pytest.mark.parametrize("scoring", ["accuracy", "roc_auc"])
+def test_with_equal_classes_a_strong_penalty_leaves_labels_and_ranks_to_the_solver(scoring):
+    X, y = classification(rows=120)
+    search = same_search(logistic(1.0), penalties(1e12, 1e7, 1), X / 100, y, cv=3, scoring=scoring)
+    assert reasons_of(search) == {"misses-decisions"}
