@@ -22,7 +22,7 @@ class Drew(Exception):
 def seeded_global() -> list[Generator]:
     """NumPy's global generator, if `np.random.seed` has made its draws repeatable."""
     # That function discards the entropy with which NumPy started the generator.
-    is_seeded = np.random.get_bit_generator().seed_seq is None
+    is_seeded = np.random.get_bit_generator().seed_seq is None  # type: ignore[attr-defined]
     return [check_random_state(None)] if is_seeded else []
 
 

@@ -1,9 +1,9 @@
 """Checks, by a plain fit, that an iterative solver as the user set it up gets near the optimum.
 
 A shortcut finds the optimum. If the user's solver stops far from it, the shortcut's scores would describe a
-model that the user never gets. A weak penalty leaves the coefficients barely held, and a strong one
-dwarfs the intercept, so both ends are tried, on the first split. A solver that does not stop by its distance
-from the optimum may stop short anywhere, so it is tried at every penalty.
+model that the user never gets. A weak penalty leaves the coefficients barely held, and a strong one dwarfs an
+intercept that the solver must find, so both ends are tried, on the first split. A solver that does not stop
+by its distance from the optimum may stop short anywhere, so it is tried at every penalty.
 """
 
 from collections.abc import Sequence
@@ -42,6 +42,8 @@ ERRATIC_MARGIN = 10
 # The share of the rows whose label may differ, and the share of the probabilities' spread by which two rows
 # may move against each other. The second lets through any allowed miss where the spread is over 0.6.
 MOST_RELABELLED, MOST_REORDERED = 0.01, 0.1
+# A shortcut finds each fold's scores to 1e-7, which orders the rows only if they differ by far more.
+LEAST_SPREAD = 1e-4
 
 
 def probe(data: Data, splits: Sequence[Split], job: Job) -> tuple[list[Group], list[Outcome]]:
@@ -104,10 +106,13 @@ class _Probe:
         return line[:-1]
 
     def _from_strongest(self, line: list[int]) -> None:
+        is_regular = self.shortcut.stops_by_optimality(self.group.models[0].settings)
+        if is_regular and self.shortcut.eased_by_penalty:
+            return
         for point in line:
             if reason := self._refusal(point):
                 self.refused[point] = reason
-            elif self.shortcut.stops_by_optimality(self.group.models[point].settings):
+            elif is_regular:
                 return
 
     def _part(self, points: list[int]) -> Group:
@@ -207,4 +212,6 @@ def _decide_alike(best: np.ndarray, found: np.ndarray) -> bool:
     """
     relabelled = np.count_nonzero(best.argmax(axis=1) != found.argmax(axis=1))
     reordering, spread = np.ptp(best - found, axis=0).max(), np.ptp(best, axis=0).max()
+    if 0 < spread < LEAST_SPREAD:
+        return False
     return bool(relabelled <= MOST_RELABELLED * len(best) + 1 and reordering <= MOST_REORDERED * spread)

@@ -120,6 +120,8 @@ class Shortcut(ABC):
     iterative: ClassVar[bool] = False
     # Whether that solver may stop far from the optimum. The probing fit needs `max_iter`, `n_iter_`, `coef_`.
     probed: ClassVar[bool] = False
+    # Whether a stronger penalty can only make that solver's problem better conditioned.
+    eased_by_penalty: ClassVar[bool] = False
     # Whether `fit` takes the whole path as far as the last wanted model, or only the wanted models.
     walks_path: ClassVar[bool] = False
     # Whether it saves time on a group of one model too.

@@ -24,6 +24,8 @@ class LassoPath(SquaredErrorShortcut):
     kinds = (Lasso, ElasticNet, RelativeLasso)
     path = ("alpha", "l1_ratio")
     iterative = probed = True
+    # Centring gives the intercept, and fewer columns in use are no worse conditioned than more.
+    eased_by_penalty = True
     allowed: ClassVar = {
         "alpha": base.is_positive,
         "copy_X": base.is_flag,
