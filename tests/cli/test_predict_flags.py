@@ -61,7 +61,7 @@ def test_ranges_and_reasons_are_those_of_python(predict, models):
 def test_a_threshold_moves_the_labels_and_a_set_is_one_cell(predict, models):
     table = table_of(predict("label", "--threshold", 0.01, "--interval", 0.99))
     assert table.prediction.tolist() == ["yes", "yes", "no"]
-    assert table["set"].tolist() == ["no|yes", "yes", "no"]
+    assert table["set"].tolist() == ["no|yes", "yes", "no|yes"]  # Too few rows are 'yes' for this level.
     listed = predict("label", "--interval", 0.99, "--explain", 9, "--copy", "id", "--json").json[
         "predictions"
     ]
@@ -104,3 +104,11 @@ def test_headerless_rows_are_copied_by_their_training_names_or_their_places(cli,
     table = table_of(cli("predict", models / "number", "bare.csv", "--no-header", "--copy", "y,2"))
     assert table.y.tolist() == frame.y.tolist()
     assert table["2"].tolist() == frame.iloc[:, 1].tolist()
+
+
+def test_reasons_name_the_class_that_they_are_for(predict, models):
+    table, result = table_of(predict("label", "--explain", 1)), foldwise.load(models / "label")
+    (label,) = set(table.effects_for)
+    reasons = result.explain("rows.csv")
+    assert reasons.columns.name == f"proba_{label}"
+    np.testing.assert_allclose(reasons.sum(axis=1), table[f"proba_{label}"])

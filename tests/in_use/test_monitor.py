@@ -1,14 +1,20 @@
 """`monitor`: what it names, in which order, and when it keeps quiet."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 from sklearn.metrics import mean_pinball_loss, root_mean_squared_error
 
 import foldwise
-from tests.tables import LOGISTIC, RIDGE, classes, linear, mixed
+from foldwise.in_use.promises import Promise
+from foldwise.metrics import Estimate, get_metric
+from foldwise.report.document import Callout
+from foldwise.report.monitor import describe_monitoring
+from tests.tables import LOGISTIC, RIDGE, classes, linear, mixed, noise
 
 CHANGES = {
     "size": [
@@ -112,10 +118,78 @@ def test_costs_and_rows_that_cannot_be_scored():
     )
     said = study.predict(new)
     costs = 5 * ((new.y == "yes") & (said == "no")) + ((new.y == "no") & (said == "yes"))
+    costs[10:15] = np.where(said[10:15] == "no", 5, 1)  # A new class is wrong whatever was said.
     new.loc[:9, "y"], new.loc[10:14, "y"] = None, "maybe"
     found = foldwise.monitor(study, new).to_dict()
-    assert found["estimate"]["value"] == pytest.approx(costs[15:].mean())
+    assert found["estimate"]["value"] == pytest.approx(costs[10:].mean())
     assert [note["code"] for note in found["notes"]] == ["monitor.blank-targets", "monitor.unknown-classes"]
+
+
+def parts(rows, seed):
+    frame = noise(rows, seed=seed)
+    wear = frame.x0 + 0.1 * noise(rows, 1, seed + 50).x0
+    return frame.assign(y=np.array(["fine", "worn", "cracked"])[np.digitize(wear, [0, 1.5])])
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "f1", "roc_auc", "log_loss"])
+def test_a_new_class_counts_as_wrong_and_an_absent_one_does_not(metric):
+    study = foldwise.select(parts(500, 0), "y", metric=metric, models=LOGISTIC, cv=3, jobs=1)
+    new = parts(300, 1)
+    with_new = new.assign(y=new.y.mask(np.arange(300) % 2 == 0, "rusty"))
+    found = foldwise.monitor(study, with_new)
+    assert found.holds is False
+    assert found.to_dict()["covered"] <= 0.5
+    assert "150 rows as wrong" in str(found)
+    assert "link with the target" not in str(found)
+    if metric == "accuracy":
+        assert found.to_dict()["estimate"]["value"] == (study.predict(new) == with_new.y).mean()
+
+    without = new[new.y != "cracked"]
+    found = foldwise.monitor(study, without).to_dict()
+    assert found["holds"] is True
+    if metric in ("f1", "roc_auc"):
+        assert found["estimate"]["value"] == pytest.approx((study.predict(without) == without.y).mean())
+        before = study.oof[study.oof.truth != "cracked"]
+        assert found["promised"]["value"] == pytest.approx((before.truth == before.prediction).mean())
+        assert foldwise.monitor(study, without.assign(y=without.y.to_numpy()[::-1])).holds is False
+
+
+def test_columns_that_persist_in_time_have_not_drifted():
+    def series(seed):
+        frame = noise(400, seed=seed).apply(lambda cells: lfilter([0.6], [1, -0.8], cells))
+        return frame.assign(t=np.arange(400), y=frame.x0 + noise(400, 1, seed + 50).x0)
+
+    study = foldwise.select(series(0), "y", time="t", models=RIDGE, cv=3, jobs=1)
+    assert sum(bool(foldwise.monitor(study, series(seed)).drifted) for seed in range(1, 11)) <= 1
+    assert foldwise.monitor(study, series(1).eval("x0 = x0 + 1.5")).drifted == ["x0"]
+
+
+def test_ranges_that_miss_break_the_promise_where_a_long_tail_hides_it_from_the_score():
+    def table(seed, size):
+        frame = noise(500, seed=seed)
+        return frame.assign(y=5 * frame.x0 + size * np.random.default_rng(seed + 9).standard_t(2, 500))
+
+    found = foldwise.monitor(foldwise.select(table(0, 1), "y", models=RIDGE, cv=3, jobs=1), table(1, 2))
+    assert found.holds is False
+    assert "fewer than chance explains" in " ".join(str(found).split())
+
+
+def test_figures_too_uncertain_to_show_a_doubled_error_get_no_tick(folder):
+    watched = foldwise.monitor(folder, linear(300, 1))
+    assert "too uncertain" not in " ".join(str(watched).split())
+    vague = Promise(get_metric("rmse", 0), Estimate(1.0, 0.6, 1.7), Estimate(1.4, 1.2, 1.6))
+    report = describe_monitoring(replace(watched._found, promises=(vague,)))
+    (said,) = (block for block in report.answer if isinstance(block, Callout))
+    assert (said.text.code, said.tone) == ("monitor.unsure", "plain")
+
+
+def test_a_floor_promises_no_more_than_was_asked():
+    study = foldwise.select(classes(150), "y", at_least={"recall": 0.7}, models=LOGISTIC, cv=3)
+    found = foldwise.monitor(study, classes(2000, 1))
+    free, floor = found._found.promises
+    assert found.holds
+    assert floor.promised.value == pytest.approx(min(0.7, study.to_dict()["metrics"]["recall"]["value"]))
+    assert free.promised.low <= study.to_dict()["estimate"]["low"]
 
 
 def test_a_floor_on_recall_is_a_promise_too():

@@ -7,6 +7,8 @@ from scipy.special import expit
 
 import foldwise
 from foldwise.in_use.error_size import Errors, ErrorSize
+from foldwise.in_use.ranges import Scores
+from foldwise.metrics import Units
 from foldwise.table import read
 from tests.tables import LOGISTIC, RIDGE, linear, noise
 
@@ -61,7 +63,7 @@ def test_the_level_is_a_share_of_the_weight():
         frame = linear(2000, seed).assign(w=np.resize([1.0, 9.0], 2000))
         return frame.assign(y=frame.y + 4 * (frame.w > 1) * noise(2000, 1, seed + 50).x0)
 
-    new = table(1)
+    new = pd.concat(map(table, range(1, 6)), ignore_index=True)
     held = is_held(foldwise.select(table(0), "y", weight="w", models=RIDGE, jobs=1), new)
     assert np.average(held, weights=new.w) == pytest.approx(0.9, abs=0.03)
 
@@ -84,6 +86,70 @@ def test_sets_of_labels():
     assert set(sets[new.x0.abs() < 0.2].map(len)) == {2}
     assert set(sets[new.x0 > 2]) == {(True,)}
     assert set(result.predict_interval(new, 0.1)["set"].map(len)) == {1}
+
+
+def loans(rows, seed):
+    """About one in ten fails."""
+    frame = noise(rows, seed=seed)
+    fails = np.random.default_rng(seed + 9).random(rows) < expit(1.5 * frame.x0 - 3)
+    return frame.assign(y=np.where(fails, "failed", "repaid"))
+
+
+@pytest.mark.parametrize("goal", [{"costs": "fn=20,fp=1"}, {"metric": "log_loss"}])
+def test_a_set_holds_its_prediction_and_each_class_at_the_level(goal):
+    result, new = foldwise.select(loans(1500, 0), "y", models=LOGISTIC, jobs=1, **goal), loans(8000, 1)
+    sets = result.predict_interval(new)["set"]
+    assert all(map(tuple.__contains__, sets, result.predict(new)))
+    held = pd.Series(map(tuple.__contains__, sets, new.y)).groupby(new.y).mean()
+    assert held["failed"] == pytest.approx(0.9, abs=0.05)
+    assert held["repaid"] > 0.88
+    moved = result.prediction_frame(new[result.schema.names], threshold=0.001, interval=0.5)
+    assert all(map(tuple.__contains__, moved["set"], moved.prediction))
+
+
+def test_a_class_with_too_few_rows_is_never_ruled_out():
+    frame = loans(300, 0)
+    frame.loc[:5, "y"] = "fraud"
+    result = foldwise.select(frame, "y", models=LOGISTIC, cv=3, jobs=1)
+    assert all("fraud" in labels for labels in result.predict_interval(frame)["set"])
+    assert not all("fraud" in labels for labels in result.predict_interval(frame, 0.3)["set"])
+
+
+@pytest.mark.parametrize("kind", ["plain", "weights", "groups"])
+def test_few_independent_rows_hold_the_level_on_average(kind):
+    """The scores are uniform, so a limit is itself the share that it holds."""
+    random, limits = np.random.default_rng(0), []
+    for _ in range(400):
+        groups = np.arange(100) // (5 if kind == "groups" else 1)
+        weights = random.lognormal(0, 2, 100) if kind == "weights" else None
+        limits.append(Scores.of(random.random(100)[groups], Units(100, groups, weights)).limit(0.9))
+    assert np.mean(limits) == pytest.approx(0.9, abs=0.02)
+
+
+def test_cheap_and_dear_rows_are_held_alike():
+    def prices(rows, seed):
+        frame = noise(rows, 3, seed)
+        return frame.assign(y=np.exp(frame.x0 + 0.2 * noise(rows, 1, seed + 50).x0))
+
+    result, new = foldwise.select(prices(1500, 0), "y", models="linear", effort="quick"), prices(10_000, 1)
+    by_fifth = is_held(result, new).groupby(pd.qcut(new.x0, 5, labels=False)).mean()
+    assert by_fifth.between(0.85, 0.95).all()
+
+
+def test_ranges_stop_at_a_ceiling():
+    frame = linear(300).assign(y=lambda frame: frame.y.clip(upper=4))
+    ranges = foldwise.select(frame, "y", models="linear", effort="quick").predict_interval(frame)
+    assert ranges.high.max() == 4
+
+
+def test_one_wild_error_leaves_the_expected_sizes_alone():
+    features, errors = noise(200, seed=1), noise(200).x0.to_numpy()
+    sizes = []
+    for first in (3.0, 1e9):
+        found = Errors(features, np.zeros(200), np.r_[first, errors[1:]], np.arange(200) % 5)
+        size, _ = ErrorSize.fit(found, read(features).schema, ["x0"])
+        sizes.append(size.below_and_above(features, np.zeros(200)))
+    np.testing.assert_allclose(*sizes, rtol=0.1)
 
 
 @pytest.mark.parametrize(
@@ -112,6 +178,6 @@ def test_a_model_saved_alone_has_ranges_and_reasons_and_no_row(result, tmp_path)
 def test_errors_that_lean_one_way_and_then_the_other_get_even_sides():
     parts = np.repeat(np.arange(5), 200)
     errors = noise(1000).x0.to_numpy() + np.array([3, 3, 3, 3, -3])[parts]
-    found = Errors(noise(1000, seed=1), np.zeros(1000), errors, np.ones(1000), parts)
+    found = Errors(noise(1000, seed=1), np.zeros(1000), errors, parts)
     size, _ = ErrorSize.fit(found, read(found.features).schema, ["x0"])
     assert (size.sides == 1).all()

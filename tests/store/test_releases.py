@@ -35,20 +35,22 @@ def each_with(name):
     return pytest.mark.parametrize("folder", folders, ids=lambda one: f"{one.parent.name}-{one.name}")
 
 
-def assert_predicts(cli, folder, expected, *flags):
-    ran = cli("predict", folder, folder.parent / "new.csv", "--trust", *flags)
-    assert ran.status == 0
-    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(ran.out)), pd.read_csv(folder / expected))
-
-
 @each_with("model.json")
 def test_a_released_folder_predicts_the_same(folder, cli):
-    assert_predicts(cli, folder, "predicted.csv")
+    ran = cli("predict", folder, folder.parent / "new.csv", "--trust")
+    assert ran.status == 0
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(ran.out)), pd.read_csv(folder / "predicted.csv"))
 
 
 @each_with("ranges.csv")
 def test_a_released_folder_gives_the_same_ranges(folder, cli):
-    assert_predicts(cli, folder, "ranges.csv", "--interval", 0.8)
+    ran = cli("predict", folder, folder.parent / "new.csv", "--trust", "--interval", 0.8)
+    now, then = pd.read_csv(io.StringIO(ran.out)), pd.read_csv(folder / "ranges.csv")
+    if "set" in then:  # Release 0.1.0 could rule out its own prediction, which is now added.
+        sets = zip(then["set"].astype(str), then.prediction.astype(str), strict=True)
+        then["set"] = [old if label in old.split("|") else f"{old}|{label}" for old, label in sets]
+        now["set"] = now["set"].astype(str)
+    pd.testing.assert_frame_equal(now, then)
 
 
 @each_with("reasons.csv")

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.in_use.ranges import Ranges
+from foldwise.in_use.ranges import Ranges, Sets
 from foldwise.in_use.summaries import Summary
 from foldwise.table.stored_rows import StoredRows
 
 
 @dataclass(frozen=True)
 class Companion:
-    ranges: Ranges
+    ranges: Ranges | Sets
     typical: StoredRows
     summaries: tuple[Summary, ...]
     usual_predictions: tuple[float, ...]  # The `typical_prediction` of the held-out rows.

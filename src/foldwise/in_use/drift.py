@@ -17,7 +17,7 @@ from foldwise.in_use.typical_rows import from_seconds
 from foldwise.models.privacy import POOLED
 from foldwise.program.delivered import DeliveredModel
 
-FALSE_ALARMS = 0.025  # The check of the promised error has as much again.
+FALSE_ALARMS = 0.015  # The promises have the rest of 5%.
 # With very many rows every trifle is significant. A share must also move this far: in points, and in
 # Cohen's h, which asks more of a share near a half (5 points) than of one near 0.
 LEAST_GAP, LEAST_ARC = 0.02, 0.1

@@ -2,6 +2,7 @@
 
 The mean size of the errors is a gamma regression on the prediction and on the columns that matter most. The
 errors, in that unit, may still lean to one side, and differently for low predictions and for high ones.
+Rows count alike here: a weight says how much a row matters, not how large an error to expect of it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,12 +24,9 @@ KNOT_SHARES = (0.005, 0.05, 0.2, 0.4, 0.6, 0.8, 0.95, 0.995)
 BANDS = 5
 FARTHEST = 3.0  # Standard deviations: no cell counts for more.
 # Penalties are in rows: a weight needs about so many to move halfway to where they put it.
-PREDICTION_PENALTY = 4.0
-COLUMN_PENALTIES = (1e9, 1000.0, 100.0)
-BAND_PENALTY = 400.0
+# They were set by the coverage in each fifth of the predictions, on diamonds, Computers and Wage.
+PREDICTION_PENALTY, COLUMN_PENALTY, BAND_PENALTY = 4.0, 300.0, 400.0
 STEPS = 8
-# A power on the expected size. A little under 1, it makes ranges shorter on average, and hardly less even.
-TEMPERING = 0.75
 LARGEST_RATIO = 5.0  # An error counts as at most so many times its expected size.
 SHAPED_FOR = 0.9  # The level at which the two sides are made shortest together.
 MOST_COST_OF_LEANING = 1.08  # In width, on held-out parts. Some is worth paying, for even coverage.
@@ -42,7 +40,6 @@ class Errors:
     features: pd.DataFrame
     predicted: np.ndarray
     errors: np.ndarray
-    weights: np.ndarray  # Their mean is 1.
     parts: np.ndarray  # For cross-fitting. Rows that depend on each other share one.
 
     def splits(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -76,9 +73,9 @@ class Design:
         levels = 2 * self.levels(frame)  # About as spread as the numbers.
         return np.column_stack([np.ones(len(frame)), ramps, numbers, np.abs(numbers), levels])
 
-    def penalties(self, width: int, on_columns: float) -> np.ndarray:
+    def penalties(self, width: int) -> np.ndarray:
         ramps = len(self.knots) - 1
-        return np.r_[0.0, np.full(ramps, PREDICTION_PENALTY), np.full(width - ramps - 1, on_columns)]
+        return np.r_[0.0, np.full(ramps, PREDICTION_PENALTY), np.full(width - ramps - 1, COLUMN_PENALTY)]
 
 
 @dataclass(frozen=True)
@@ -113,17 +110,17 @@ def _fit_mean_size(found: Errors, design: Design) -> tuple[np.ndarray, np.ndarra
     """The coefficients, and each row's size from a fit without its part."""
     X = design.matrix(found.features, found.predicted)
     # The floor keeps the logarithm finite where a model makes no error at all.
-    sizes = np.abs(found.errors) + 1e-3 * (float(np.abs(found.errors).mean()) or np.finfo(float).eps)
-
-    def fitted(on_columns: float, used: np.ndarray | slice) -> np.ndarray:
-        return _gamma_fit(X[used], sizes[used], found.weights[used], design.penalties(X.shape[1], on_columns))
-
-    tried = {penalty: np.empty(len(X)) for penalty in COLUMN_PENALTIES}
+    sizes = np.abs(found.errors)
+    sizes = sizes + 1e-3 * (_large(sizes) or float(sizes.mean()) or np.finfo(float).eps)
+    penalties, expected = design.penalties(X.shape[1]), np.empty(len(X))
     for own, others in found.splits():
-        for penalty, expected in tried.items():
-            expected[own] = np.exp(X[own] @ fitted(penalty, others))
-    best = min(tried, key=lambda penalty: found.weights @ _gamma_losses(sizes, tried[penalty]))
-    return TEMPERING * fitted(best, slice(None)), tried[best] ** TEMPERING
+        expected[own] = np.exp(X[own] @ _gamma_fit(X[others], sizes[others], penalties))
+    return _gamma_fit(X, sizes, penalties), expected
+
+
+def _large(sizes: np.ndarray) -> float:
+    """A size that no wild one moves."""
+    return float(np.quantile(sizes, SHAPED_FOR, method="lower"))
 
 
 def _fit_sides(found: Errors, expected: np.ndarray, nearness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -131,36 +128,27 @@ def _fit_sides(found: Errors, expected: np.ndarray, nearness: np.ndarray) -> tup
     ratios, even = found.errors / expected, np.column_stack([expected, expected])
     leaning = np.empty_like(even)
     for own, others in found.splits():
-        leaning[own] = even[own] * (
-            nearness[own] @ _sides(ratios[others], found.weights[others], nearness[others])
-        )
+        leaning[own] = even[own] * (nearness[own] @ _sides(ratios[others], nearness[others]))
 
     def mean_width(sizes: np.ndarray) -> float:
         scores = number_scores(found.errors, sizes)
-        return np.quantile(scores, SHAPED_FOR, weights=found.weights, method="inverted_cdf") * sizes.mean()
+        return np.quantile(scores, SHAPED_FOR, method="inverted_cdf") * sizes.mean()
 
     # In time order, errors may lean one way in one stretch and the other way in the next.
     if mean_width(leaning) > MOST_COST_OF_LEANING * mean_width(even):
         return np.ones((nearness.shape[1], 2)), even
-    return _sides(ratios, found.weights, nearness), leaning
+    return _sides(ratios, nearness), leaning
 
 
-def _gamma_fit(X: np.ndarray, sizes: np.ndarray, weights: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+def _gamma_fit(X: np.ndarray, sizes: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     """Fisher scoring. With a logarithmic link, its matrix is the same at every step."""
-    inverse = np.linalg.inv((X.T * weights) @ X + np.diag(penalties))
+    inverse = np.linalg.inv(X.T @ X + np.diag(penalties))
     coefficients = np.zeros(X.shape[1])
-    coefficients[0] = np.log(np.average(sizes, weights=weights))
+    coefficients[0] = np.log(_large(sizes))
     for _ in range(STEPS):
         ratios = np.minimum(sizes / np.exp(X @ coefficients), LARGEST_RATIO)
-        coefficients += inverse @ ((weights * (ratios - 1)) @ X - penalties * coefficients)
+        coefficients += inverse @ ((ratios - 1) @ X - penalties * coefficients)
     return coefficients
-
-
-def _gamma_losses(sizes: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """The loss that `_gamma_fit` minimises: past the largest ratio it grows only as the logarithm."""
-    ratios = sizes / expected
-    capped = np.minimum(ratios, LARGEST_RATIO)
-    return capped + LARGEST_RATIO * np.log(ratios / capped) + np.log(expected)
 
 
 def _nearness(predicted: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -168,14 +156,14 @@ def _nearness(predicted: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return np.column_stack([np.interp(predicted, centres, band) for band in np.eye(len(centres))])
 
 
-def _sides(ratios: np.ndarray, weights: np.ndarray, nearness: np.ndarray) -> np.ndarray:
+def _sides(ratios: np.ndarray, nearness: np.ndarray) -> np.ndarray:
     """Each band's shortest interval. All rows count a little in every band, which steadies a small one."""
     order = np.argsort(ratios)
-    ratios, weights, nearness = ratios[order], weights[order], nearness[order]
+    ratios, nearness = ratios[order], nearness[order]
     below = np.linspace(0, 1 - SHAPED_FOR, 21)
     sides = []
     for band in nearness.T:
-        counted = weights * (band + BAND_PENALTY / len(ratios))
+        counted = band + BAND_PENALTY / len(ratios)
         shares = (np.cumsum(counted) - counted / 2) / counted.sum()
         low, high = np.interp(below, shares, ratios), np.interp(below + SHAPED_FOR, shares, ratios)
         widths = high - low

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from foldwise.in_use.companion import Companion, typical_prediction
 from foldwise.in_use.effects import effect_curves, leading_words, linear_terms
-from foldwise.in_use.setting_ranges import set_ranges
-from foldwise.in_use.summaries import summarise
+from foldwise.in_use.setting_ranges import set_ranges, set_sets
+from foldwise.in_use.summaries import Summary, summarise
 from foldwise.in_use.typical_rows import typical_rows
 from foldwise.in_use.weak_spots import weak_spots
-from foldwise.metrics import get_metric
-from foldwise.metrics.uncertainty.refitting import Refits
+from foldwise.metrics import Units
 from foldwise.models.privacy import pooled, rare_classes
 from foldwise.program.estimator import SuppliedFailed
 from foldwise.search.dataset import Dataset
 from foldwise.search.outcome import SearchOutcome
-from foldwise.study.estimates import refits_of
 from foldwise.study.findings import UseFindings
 from foldwise.study.result import Importance
 from foldwise.table.stored_rows import StoredRows
@@ -30,14 +30,18 @@ def gather_for_use(
 ) -> tuple[Companion, UseFindings]:
     model, out_of_fold = outcome.model, outcome.out_of_fold
     leading = list(dict.fromkeys([*(one.column for one in importances), *data.features.columns]))
-    ranges, coverage = set_ranges(data, out_of_fold, leading, _gain(data, refits_of(data, outcome)))
+    ranges, coverage = (
+        set_sets(data, out_of_fold)
+        if model.classes
+        else set_ranges(data, out_of_fold, leading, outcome.bounds)
+    )
     distinct = data.for_training(data.distinct)  # Copies would make what one row has look common.
-    features, groups = distinct.features, None if data.groups is None else distinct.groups
+    features = distinct.features
     knows_every_label = any(member.recipe.takes_frame for member in model.members)
     known = features if knows_every_label else pooled(features, data.schema)
     typical = typical_rows(known, data.schema, distinct.y, leading)
     watched = [name for name in leading if name != data.roles.time][:MOST_COLUMNS_WATCHED]
-    summaries = tuple(summarise(features[name], data.schema[name].kind, groups) for name in watched)
+    summaries = _summaries(data, watched)
     usual = typical_prediction(out_of_fold.predicted, data.target.n_classes)
     rare = rare_classes(distinct.y, data.target.n_classes)
     companion = Companion(ranges, StoredRows.of(typical), summaries, usual, data.roles.time, rare)
@@ -54,9 +58,10 @@ def gather_for_use(
     return companion, findings
 
 
-def _gain(data: Dataset, refits: Refits | None) -> float:
-    """Forward in time, more rows may not help with the rows to come."""
-    if refits is None or data.target.classes or data.times is not None:
-        return 0.0
-    allowance = refits.allowance(get_metric("mae", 0))
-    return 0.0 if allowance is None else allowance.gain
+def _summaries(data: Dataset, watched: Sequence[str]) -> tuple[Summary, ...]:
+    rows = np.arange(len(data))[data.distinct]
+    if data.times is not None:
+        rows = rows[np.argsort(data.times[rows], kind="stable")]
+    groups = None if data.groups is None else data.groups[rows]
+    units = Units(len(rows), groups, ordered=data.times is not None)
+    return tuple(summarise(data.features[name].take(rows), data.schema[name].kind, units) for name in watched)

@@ -5,8 +5,9 @@ from typing import Any
 
 from foldwise.in_use.companion import Companion, typical_prediction
 from foldwise.in_use.drift import Drift, find_drift
+from foldwise.in_use.new_rows import Scored, role_columns, score_rows
 from foldwise.in_use.phrases import drift_message
-from foldwise.in_use.promises import Promise, Scored, role_columns, score_rows
+from foldwise.in_use.promises import Held, Promise
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics import json_number
 from foldwise.program.delivered import DeliveredModel
@@ -30,13 +31,14 @@ class Monitoring:
     drifted: tuple[Drift, ...]
     predictions: tuple[float, ...]  # As `Companion.usual_predictions`.
     promises: tuple[Promise, ...]
-    covered: float | None
+    covered: Held | None
+    new_classes: Message | None  # It is among the notes too.
     notes: tuple[Message, ...]
 
     @property
     def holds(self) -> bool | None:
         sides = [promise.side for promise in self.promises]
-        if -1 in sides:
+        if -1 in sides or (self.covered and self.covered.is_too_few):
             return False
         return True if sides and None not in sides else None
 
@@ -57,7 +59,7 @@ class Monitoring:
             "estimate": main and main.found.to_dict(),
             "promised": main and main.promised.to_dict(),
             "holds": self.holds,
-            "covered": self.covered,
+            "covered": self.covered and self.covered.share,
             "notes": [note.to_dict(lang) for note in self.notes],
             "doubts": [doubt.to_dict(lang) for doubt in doubts(self.notes)],
         }
@@ -89,6 +91,7 @@ def monitor_rows(
         predictions=typical_prediction(predicted, len(model.classes)),
         promises=scored.promises,
         covered=scored.covered,
+        new_classes=scored.new_classes,
         notes=(*on_reading, *codes, *scored.notes, *_limits(model, companion, len(features))),
     )
 

@@ -1,145 +1,110 @@
-"""Whether the study's estimate holds on new rows that have the target."""
+"""What a study promised, each beside the same figure on new rows."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
-import pandas as pd
+from scipy.stats import betabinom
 
 from foldwise import metrics
-from foldwise.in_use.ranges import Ranges
-from foldwise.messages import InputError, Message, say
-from foldwise.metrics import Estimate, Predictions
-from foldwise.metrics.classes import find_class
-from foldwise.metrics.task import Task
-from foldwise.program.delivered import DeliveredModel
-from foldwise.search.dataset import ranks, target_labels
-from foldwise.search.roles import Roles
+from foldwise.in_use.dependence import design_effect
+from foldwise.messages import Message, say
+from foldwise.metrics import Estimate, Metric, Predictions, Units
+from foldwise.metrics.kinds.decisions import AtLeast, Floor
+from foldwise.metrics.kinds.labels import Accuracy, HitRatio
+from foldwise.metrics.kinds.ranking import Ranking
 from foldwise.study.findings import LEVEL
 from foldwise.study.result import SelectionResult
-from foldwise.table import Table
+
+FALSE_ALARMS = 0.01  # Of the ranges. With the score's 2.5% and the columns' share, that makes 5%.
 
 
 @dataclass(frozen=True)
 class Promise:
-    """One of the study's estimates, and the same score on the new rows."""
-
-    metric: metrics.Metric
+    metric: Metric
     promised: Estimate
     found: Estimate
 
     @property
     def side(self) -> int | None:
         """-1 if it is clearly worse now, 1 if clearly better, else 0. None if there is no telling."""
-        if math.isnan(self.promised.low + self.found.low):
+        return self._against(self.promised)
+
+    @property
+    def may_have_doubled(self) -> bool:
+        """Whether twice the promised loss would look much like this too."""
+        perfect = 1.0 if self.metric.higher_is_better else 0.0
+        doubled = Estimate(*(perfect + 2 * (end - perfect) for end in astuple(self.promised)))
+        return self._against(doubled) != 1
+
+    def _against(self, other: Estimate) -> int | None:
+        if math.isnan(other.low + self.found.low):
             return None
         # Both are uncertain. Each interval's reach toward the other is combined with the other's.
-        lower, upper = sorted((self.promised, self.found), key=lambda one: one.value)
+        lower, upper = sorted((other, self.found), key=lambda one: one.value)
         if upper.value - lower.value <= math.hypot(lower.high - lower.value, upper.value - upper.low):
             return 0
         return 1 if (upper is self.found) == self.metric.higher_is_better else -1
 
 
 @dataclass(frozen=True)
-class Scored:
-    notes: tuple[Message, ...]
-    promises: tuple[Promise, ...] = ()  # The study's metric, and then the floor of `--at-least`.
-    covered: float | None = None  # The share of the rows whose range held the truth.
-    predicted: np.ndarray | None = None  # For all the rows, if any were scored.
+class Held:
+    """The new rows whose range or set holds their truth."""
+
+    share: float
+    is_too_few: bool
 
 
-def role_columns(study: SelectionResult) -> list[str]:
-    """Those that scoring needs beside the features."""
-    named = (study.target, study.weight, study.splitting.time, *study.group_columns)
-    return [name for name in dict.fromkeys(named) if name is not None]
+def promises_of_scores(
+    study: SelectionResult, metric: Metric, found: Predictions
+) -> tuple[tuple[Promise, ...], list[Message]]:
+    """The study's metric, and then the floor of `--at-least`; with a note if they cannot be checked."""
+    if isinstance(metric, HitRatio | Ranking):  # They go class by class, so one that is absent scores 0.
+        is_present = np.bincount(found.truth, minlength=found.n_classes) > 0
+        if not is_present.all():
+            absent = [str(study.classes[code]) for code in np.flatnonzero(~is_present)]
+            note = say("monitor.absent-classes", labels=absent, metric=metric.label)
+            alike = _held_out(study, is_present[study.out_of_fold.truth])
+            return (_promise(Accuracy(), metrics.estimate(Accuracy(), alike), found),), [note]
+    if study.at_least is None:
+        return (_promise(metric, study.metrics[metric.name], found),), []
+    floor = study.at_least
+    # The threshold was set to meet the floor. What the study's folds had to spare was luck.
+    measured = study.metrics[floor.name]
+    spare = max(measured.value - floor.share, 0.0)
+    of_floor = Estimate(measured.value - spare, max(measured.low - spare, 0.0), measured.high)
+    free = _promise(metric, _with_threshold_noise(study, floor, measured), found)
+    return (free, _promise(metrics.get_metric(floor.name, 2), of_floor, found)), []
 
 
-def score_rows(model: DeliveredModel, ranges: Ranges, study: SelectionResult, table: Table) -> Scored:
-    frame = table.frame
-    if study.target not in frame or frame[study.target].isna().all():
-        return Scored((say("monitor.no-target", target=study.target),))
-    roles, notes = _roles(study, frame)
-    usable, labels, left_out = _scorable(study, table, roles)
-    notes += left_out
-    if not usable.any():
-        return Scored(tuple(notes))
-    metric, promised = study.judged_by, study.estimate
-    if metric is None:
-        metric, promised = metrics.get_metric("rmse", 0), study.metrics["rmse"]
-        notes.append(say("monitor.own-loss", name=study.metric, metric=metric.label))
-    truth = Task.of(study.classes).encode(labels, study.target)
-    try:
-        metric.require_truth(truth, study.target)
-    except InputError:  # The columns can still be compared.
-        return Scored((*notes, say("monitor.unfit-targets", metric=metric.label, target=study.target)))
-
-    rows, predicted = frame[usable], np.empty(len(frame), dtype=truth.dtype)
-    has_ranges = study.use.coverage is not None  # Otherwise the study had too few rows for such ranges.
-    predicted[usable], proba, held = _judged(model, ranges if has_ranges else None, metric, rows, truth)
-    predicted[~usable] = model.predicted(frame.loc[~usable, model.schema.names])
-    groups = roles.group_labels(rows)
-    predictions = Predictions(
-        truth,
-        predicted[usable],
-        proba,
-        len(study.classes),
-        study.positive,
-        groups=None if groups is None else ranks(groups),
-        ordered=roles.time is not None,
-        weights=roles.weights(table, usable),
-    )
-    covered = predictions.mean(held) if has_ranges else None
-    if roles.time is not None:
-        predictions = predictions.take(np.argsort(ranks(rows[roles.time]), kind="stable"))
-    promises = [Promise(metric, promised, metrics.estimate(metric, predictions))]
-    if study.at_least is not None:
-        floor = metrics.get_metric(study.at_least.name, 2)
-        promises.append(Promise(floor, study.metrics[floor.name], metrics.estimate(floor, predictions)))
-    return Scored(tuple(notes), tuple(promises), covered, predicted)
+def check_ranges(effective: float, units: Units, is_held: np.ndarray) -> Held:
+    """Of ranges that so many independent rows have set, the count that hold new rows is beta-binomial."""
+    share = float(np.average(is_held, weights=units.weights))
+    rows = round(units.effective_rows / design_effect(is_held.astype(float), units))
+    counts = betabinom(rows, (effective + 1) * LEVEL, (effective + 1) * (1 - LEVEL))
+    return Held(share, is_too_few=bool(counts.cdf(round(share * rows)) < FALSE_ALARMS))
 
 
-def _judged(
-    model: DeliveredModel,
-    ranges: Ranges | None,
-    metric: metrics.Metric,
-    rows: pd.DataFrame,
-    truth: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
-    """The predictions, the probabilities if the metric needs them, and whether each range held its truth."""
-    predicted, held = np.empty_like(truth), np.zeros(len(rows), dtype=bool)
-    proba = np.empty((len(rows), len(model.classes))) if metric.needs_proba else None
-    for batch, outputs in model.in_batches(rows[model.schema.names]):
-        predicted[batch] = model.decision.predicted(outputs)
-        if proba is not None:
-            proba[batch] = outputs
-        if ranges is not None:
-            held[batch] = ranges.hold(rows.iloc[batch], outputs, truth[batch], LEVEL)
-    return predicted, proba, held
+def _promise(metric: Metric, promised: Estimate, found: Predictions) -> Promise:
+    return Promise(metric, promised, metrics.estimate(metric, found))
 
 
-def _roles(study: SelectionResult, frame: pd.DataFrame) -> tuple[Roles, list[Message]]:
-    """The study's, as far as these rows have their columns."""
-    groups = [name for name in study.group_columns if name in frame]
-    weight, time = (name if name in frame else None for name in (study.weight, study.splitting.time))
-    absent = [name for name in (study.weight, *study.group_columns) if name and name not in frame]
-    notes = [say("monitor.role-absent", columns=absent)] if absent else []
-    return Roles(study.target, groups, time, features=[], kept=[], weight=weight), notes
+def _held_out(study: SelectionResult, is_used: np.ndarray | None = None) -> Predictions:
+    return study.out_of_fold.as_predictions(len(study.classes), study.positive, is_used)
 
 
-def _scorable(
-    study: SelectionResult, table: Table, roles: Roles
-) -> tuple[np.ndarray, np.ndarray, list[Message]]:
-    """Which rows can be scored, their labels, and why the others cannot."""
-    has_target = table.frame[study.target].notna().to_numpy(copy=True)
-    blank = int((~has_target).sum())
-    usable, notes = roles.with_weight(table, has_target)
-    if blank:
-        notes.append(say("monitor.blank-targets", rows=blank, target=study.target))
-    labels = target_labels(table, study.target, usable)
-    found = pd.unique(labels) if study.classes else ()
-    if unknown := [label for label in found if find_class(label, study.classes) is None]:
-        is_known = ~pd.Series(labels).isin(unknown).to_numpy()
-        spelled = [str(label) for label in unknown]
-        notes.append(say("monitor.unknown-classes", rows=int((~is_known).sum()), labels=spelled))
-        usable[usable], labels = is_known, labels[is_known]
-    return usable, labels, notes
+def _with_threshold_noise(study: SelectionResult, floor: Floor, of_floor: Estimate) -> Estimate:
+    """The study's estimate, allowing for a threshold that by chance overshoots the floor."""
+    held, free = _held_out(study), AtLeast(floor)
+    assert held.proba is not None
+    assert study.positive is not None
+    is_positive, proba = held.truth == study.positive, held.proba[:, study.positive]
+
+    def score_at(share: float) -> float:
+        cut = metrics.best_threshold(AtLeast(replace(floor, share=share)), is_positive, proba, held.weights)
+        return free.score(replace(held, predicted=np.where(proba >= cut, study.positive, 1 - study.positive)))
+
+    fall = score_at(floor.share) - score_at(min(floor.share + of_floor.high - of_floor.value, 1.0))
+    plain = metrics.estimate(free, held)
+    low = plain.value - math.hypot(plain.value - plain.low, fall if fall > 0 else 0.0)
+    return replace(study.estimate, low=min(study.estimate.low, max(low, 0.0)))

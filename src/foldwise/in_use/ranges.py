@@ -1,22 +1,25 @@
-"""A range for each row, by conformal prediction on the study's out-of-fold predictions.
+"""A range or a set of labels for each row, by conformal prediction on the study's out-of-fold predictions.
 
 A row's score says how far its truth lay from its prediction. A new row's range holds all that would score no
 worse than the wanted share of those rows did. For a number, the score is the error over the size that was
-expected of it. For classes, it is 1 less the true class's probability, and 0 for the likeliest class.
+expected of it. For a class, it is 1 less that class's probability, and each class goes by its own rows.
 """
 
 import math
 import numbers
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
+from foldwise.in_use.dependence import design_effect
 from foldwise.in_use.error_size import ErrorSize
 from foldwise.messages import InputError
+from foldwise.metrics.units import Units
 
-STEPS = 1000
+MOST_STEPS, STEPS_AN_ENTRY = 1000, 20
+ROUNDING = 1e-12
 
 
 def check_level(level: Any) -> float:
@@ -25,60 +28,85 @@ def check_level(level: Any) -> float:
     return float(level)
 
 
-def class_scores(proba: np.ndarray) -> np.ndarray:
-    """(rows, classes): the score that each class would give, were it the true one."""
-    return np.where(proba == proba.max(axis=1, keepdims=True), 0.0, 1 - proba)
+@dataclass(frozen=True)
+class Scores:
+    """Those of some held-out rows."""
 
+    rows: int
+    effective: float  # How many independent rows of equal weight would say as much.
+    quantiles: np.ndarray  # At even steps, of which the last is the worst score.
 
-def likeliest_first(proba: np.ndarray, is_possible: np.ndarray, labels: np.ndarray) -> list[tuple[Any, ...]]:
-    """Each row's possible labels. They are the likeliest few."""
-    orders, counts = np.argsort(-proba, axis=1, kind="stable"), is_possible.sum(axis=1)
-    return [tuple(labels[order[:count]].tolist()) for order, count in zip(orders, counts, strict=True)]
+    @classmethod
+    def of(cls, scores: np.ndarray, units: Units) -> Self:
+        if not len(scores):
+            return cls(0, 0.0, scores)
+        steps = min(STEPS_AN_ENTRY * len(scores), MOST_STEPS)
+        shares = np.arange(1, steps + 1) / steps
+        quantiles = np.quantile(scores, shares, weights=units.shares, method="inverted_cdf")
+        effective = units.effective_rows / design_effect(pd.Series(scores).rank().to_numpy(), units)
+        return cls(round(units.rows), effective, quantiles)
+
+    @property
+    def highest_level(self) -> float:
+        """A new row may score worse than all of these."""
+        return self.rows / (self.rows + 1)
+
+    def limit(self, level: float) -> float:
+        """The worst score within a range. The new row adds its weight, as the worst of all."""
+        if check_level(level) > self.highest_level + ROUNDING:
+            return math.inf
+        # Rounding up to a whole row adds the other half of the new row's weight, on average.
+        share, steps = level * (1 + 0.5 / self.effective), len(self.quantiles)
+        return float(self.quantiles[np.clip(math.ceil(share * steps - 1e-6), 1, steps) - 1])
 
 
 @dataclass(frozen=True)
 class Ranges:
-    rows: int  # Whose scores these are.
-    quantiles: np.ndarray  # Of the scores, at `STEPS` even steps.
-    size: ErrorSize | None = None  # None for classes.
-    floor: float = -math.inf  # 0 for a target that is never negative.
+    kind: ClassVar[str] = "ranges"
+    scores: Scores
+    size: ErrorSize
+    floor: float = -math.inf
+    ceiling: float = math.inf
 
-    @classmethod
-    def of(
-        cls,
-        scores: np.ndarray,
-        weights: np.ndarray,
-        rows: int,
-        size: ErrorSize | None = None,
-        floor: float = -math.inf,
-    ) -> Self:
-        shares = np.arange(1, STEPS + 1) / STEPS
-        return cls(rows, np.quantile(scores, shares, weights=weights, method="inverted_cdf"), size, floor)
-
-    def limit(self, level: float) -> float:
-        """The worst score within a range. The new row counts as one more, which may be the worst of all."""
-        share = check_level(level) * (self.rows + 1) / self.rows
-        if share > 1 + 1e-12:
-            most = math.floor(STEPS * self.rows / (self.rows + 1)) / STEPS
-            raise InputError("predict.level-too-high", level=str(level), rows=self.rows, most=most)
-        return float(self.quantiles[np.clip(math.ceil(share * STEPS - 1e-6), 1, STEPS) - 1])
+    @property
+    def effective(self) -> float:
+        return self.scores.effective
 
     def bounds(self, frame: pd.DataFrame, predicted: np.ndarray, level: float) -> np.ndarray:
         """(rows, 2), for typed rows and their predictions."""
-        assert self.size is not None
+        if math.isinf(self.scores.limit(level)):
+            most = math.floor(1000 * self.scores.highest_level) / 1000
+            raise InputError("predict.level-too-high", level=str(level), rows=self.scores.rows, most=most)
         return self.around(predicted, self.size.below_and_above(frame, predicted), level)
 
     def around(self, predicted: np.ndarray, sizes: np.ndarray, level: float) -> np.ndarray:
-        bounds = predicted[:, None] + self.limit(level) * sizes * [-1, 1]
-        return np.maximum(bounds, np.minimum(self.floor, predicted)[:, None])
+        centre = predicted[:, None]
+        bounds = centre + self.scores.limit(level) * sizes * [-1, 1]
+        return np.clip(bounds, np.minimum(self.floor, centre), np.maximum(self.ceiling, centre))
 
-    def hold(self, frame: pd.DataFrame, outputs: np.ndarray, truth: np.ndarray, level: float) -> np.ndarray:
-        """Whether each row's range holds its truth."""
-        if self.size is None:
-            return self.possible(outputs, level)[np.arange(len(truth)), truth]
-        low, high = self.bounds(frame, outputs[:, 0], level).T
-        return (low <= truth) & (truth <= high)
 
-    def possible(self, proba: np.ndarray, level: float) -> np.ndarray:
-        """(rows, classes): which classes cannot be ruled out. The likeliest never is."""
-        return class_scores(proba) <= self.limit(level)
+@dataclass(frozen=True)
+class Sets:
+    kind: ClassVar[str] = "sets"
+    by_class: tuple[Scores, ...]
+
+    @property
+    def effective(self) -> float:
+        return sum(scores.effective for scores in self.by_class)
+
+    def possible(self, proba: np.ndarray, predicted: np.ndarray, level: float) -> np.ndarray:
+        """(rows, classes): which cannot be ruled out.
+
+        The likeliest class never is, nor the predicted one, nor one with too few rows to tell.
+        """
+        # A constant model's probabilities are those of its folds, but for rounding.
+        is_possible = 1 - proba <= [scores.limit(level) + ROUNDING for scores in self.by_class]
+        is_possible[np.arange(len(proba)), predicted] = True
+        return is_possible | (proba == proba.max(axis=1, keepdims=True))
+
+
+def likeliest_first(proba: np.ndarray, is_possible: np.ndarray, labels: np.ndarray) -> list[tuple[Any, ...]]:
+    """Each row's possible labels."""
+    orders = np.argsort(np.where(is_possible, -proba, np.inf), axis=1, kind="stable")
+    counts = is_possible.sum(axis=1)
+    return [tuple(labels[order[:count]].tolist()) for order, count in zip(orders, counts, strict=True)]

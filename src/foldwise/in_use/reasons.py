@@ -30,10 +30,7 @@ _Walk = Callable[[int, np.ndarray], tuple[np.ndarray, np.ndarray]]
 def reasons(
     model: DeliveredModel, typical: pd.DataFrame, frame: pd.DataFrame
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A base for each typed row, and (rows, columns) shares that add up from it to the explained output.
-
-    That is the prediction; with two classes, the positive one's probability; with more, the predicted one's.
-    """
+    """A base for each typed row, and (rows, columns) shares that add up from it to the explained output."""
     bases, shares = np.zeros(len(frame)), np.zeros(frame.shape)
     fits = list(_fits(model.program, len(typical)))
     width = ARRAYS_OF_A_WALK * frame.shape[1] * (len(model.classes) or 1)
@@ -42,13 +39,18 @@ def reasons(
     return bases, shares
 
 
+def explained_outputs(model: DeliveredModel, outputs: np.ndarray) -> np.ndarray:
+    """Each row's, by its place: the number; of two classes, the positive one; of more, the predicted one."""
+    if model.decision.positive is not None:
+        return np.full(len(outputs), model.decision.positive)
+    return model.decision.predicted(outputs) if model.classes else np.zeros(len(outputs), dtype=int)
+
+
 def _of_batch(
     model: DeliveredModel, fits: list["_Fit"], typical: pd.DataFrame, frame: pd.DataFrame
 ) -> tuple[np.ndarray, np.ndarray]:
     outputs, rows = model.outputs(frame), np.arange(len(frame))
-    explained = np.zeros(len(frame), dtype=int) if not model.classes else model.decision.predicted(outputs)
-    if model.decision.positive is not None:
-        explained = np.full(len(frame), model.decision.positive)
+    explained = explained_outputs(model, outputs)
     orders = _orders(len(typical), frame.shape[1])
     bases, shares = np.zeros(len(frame)), np.zeros(frame.shape)
     for fit in fits:

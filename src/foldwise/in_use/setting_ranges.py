@@ -1,14 +1,14 @@
 """Sets the ranges by the out-of-fold predictions, and checks them on rows that had no say in that."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from foldwise.in_use.error_size import Errors, ErrorSize, number_scores
-from foldwise.in_use.ranges import Ranges, class_scores
+from foldwise.in_use.ranges import Ranges, Scores, Sets
 from foldwise.messages import Message, say
+from foldwise.metrics import Predictions
 from foldwise.models.encoders.cross_fitting import PARTS
 from foldwise.search.dataset import Dataset
 from foldwise.search.records import OutOfFold
@@ -18,56 +18,81 @@ MOST_ENTRIES = 20_000
 FIFTHS = 5
 LEAST_ROWS_A_PART = 20  # In fewer, a share says little.
 MOST_CLASSES_SHOWN = 12
-# The delivered model errs less than the folds' models did. The ranges count on this much of the most that
-# the learning curve suggests: without it they cover 1 or 2 points too much, and up to 5 on easy tables.
-SHARE_OF_GAIN, MOST_GAIN = 0.5, 0.2
+
+_Named = list[tuple[Message | str, np.ndarray]]  # Some of the entries, by their places.
 
 
 def set_ranges(
-    data: Dataset, found: OutOfFold, leading: Sequence[str], gain: float
+    data: Dataset, found: OutOfFold, leading: Sequence[str], bounds: tuple[float, float]
 ) -> tuple[Ranges, Coverage | None]:
-    """`found.rows` are positions in the dataset. `gain` is the share of the error that refitting may save."""
-    entries = np.sort(np.random.default_rng(0).permutation(len(found.rows))[:MOST_ENTRIES])
-    rows, truth, predicted = found.rows[entries], found.truth[entries], found.predicted[entries]
-    weights = np.ones(len(rows)) if found.weights is None else found.weights[entries]
-    weights, parts = weights / weights.mean(), _parts(data, rows)
-    size, floor = None, 0.0 if data.y.min() >= 0 else -math.inf
-    if found.proba is None:
-        errors = Errors(data.features.take(rows), predicted, truth - predicted, weights, parts)
-        size, basis = ErrorSize.fit(errors, data.schema, leading)
-        scores = number_scores(errors.errors, basis)
-    else:
-        basis = found.proba[entries]
-        scores = class_scores(basis)[np.arange(len(rows)), truth]
+    """`found.rows` are positions in the dataset. The `bounds` are where the predictions stop."""
+    rows, held = _sample(data, found)
+    errors = Errors(data.features.take(rows), held.predicted, held.truth - held.predicted, _parts(data, rows))
+    size, sizes = ErrorSize.fit(errors, data.schema, leading)
+    scores = number_scores(errors.errors, sizes)
 
     def ranges_by(used: np.ndarray) -> Ranges:
-        return Ranges.of(scores[used], weights[used], len(np.unique(rows[used])), size, floor)
+        return Ranges(Scores.of(scores[used], held.take(used).units), size, *bounds)
 
-    ranges = ranges_by(np.ones(len(rows), dtype=bool))
-    if size is not None:
-        ranges = replace(ranges, quantiles=ranges.quantiles * (1 - SHARE_OF_GAIN * min(gain, MOST_GAIN)))
-    if min(len(np.unique(rows[parts != part])) for part in range(PARTS)) < LEAST_ROWS_A_PART:
+    ranges = ranges_by(np.arange(len(rows)))
+    if not (splits := _splits(rows, errors.parts)):
         return ranges, None
+    ends = np.empty_like(sizes)
+    for own, others in splits:
+        ends[own] = ranges_by(others).around(held.predicted[own], sizes[own], LEVEL)
+    low, high = ends.T
+    is_held = (low <= held.truth) & (held.truth <= high)
+    return ranges, _coverage(rows, held, is_held, high - low, _fifths(held.predicted))
 
-    is_held, sizes = np.empty(len(rows), dtype=bool), np.empty(len(rows))
-    for part in np.unique(parts):
-        own, others = parts == part, ranges_by(parts != part)
-        is_held[own] = scores[own] <= others.limit(LEVEL)
-        if size is None:
-            sizes[own] = others.possible(basis[own], LEVEL).sum(axis=1)
-        else:
-            sizes[own] = np.diff(others.around(predicted[own], basis[own], LEVEL))[:, 0]
 
+def set_sets(data: Dataset, found: OutOfFold) -> tuple[Sets, Coverage | None]:
+    rows, held = _sample(data, found)
+    assert held.proba is not None
+    every, without_proba = np.arange(len(rows)), replace(held, proba=None)
+    scores = 1 - held.proba[every, held.truth]
+
+    def sets_by(used: np.ndarray) -> Sets:
+        of_classes = (used[held.truth[used] == code] for code in range(held.n_classes))
+        return Sets(tuple(Scores.of(scores[one], without_proba.take(one).units) for one in of_classes))
+
+    if not (splits := _splits(rows, _parts(data, rows))):
+        return sets_by(every), None
+    is_possible = np.empty(held.proba.shape, dtype=bool)
+    for own, others in splits:
+        is_possible[own] = sets_by(others).possible(held.proba[own], held.predicted[own], LEVEL)
+    is_held, named = is_possible[every, held.truth], _by_class(held.truth, data.target.spelled)
+    return sets_by(every), _coverage(rows, held, is_held, is_possible.sum(axis=1), named)
+
+
+def _sample(data: Dataset, found: OutOfFold) -> tuple[np.ndarray, Predictions]:
+    """Some of the entries, in time order if there is one: their rows, and their predictions."""
+    is_used = np.random.default_rng(0).permutation(len(found.rows)) < MOST_ENTRIES
+    rows = found.rows[is_used]
+    if found.times is not None:
+        rows = rows[np.argsort(found.times[is_used], kind="stable")]
+    return rows, found.as_predictions(data.target.n_classes, data.target.positive, is_used)
+
+
+def _splits(rows: np.ndarray, parts: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The places of each part, and of the other entries. There are none where those would be too few."""
+    is_own = [parts == part for part in np.unique(parts)]
+    if min(len(np.unique(rows[~own])) for own in is_own) < LEAST_ROWS_A_PART:
+        return []
+    return [(np.flatnonzero(own), np.flatnonzero(~own)) for own in is_own]
+
+
+def _coverage(
+    rows: np.ndarray, held: Predictions, is_held: np.ndarray, sizes: np.ndarray, named: _Named
+) -> Coverage:
     def covered(where: Message | str, chosen: np.ndarray) -> Covered:
-        share, mean_size = (
-            float(np.average(one[chosen], weights=weights[chosen])) for one in (is_held, sizes)
+        share, size = (
+            float(np.average(one[chosen], weights=held.shares[chosen])) for one in (is_held, sizes)
         )
-        return Covered(where, len(np.unique(rows[chosen])), share, mean_size)
+        return Covered(where, len(np.unique(rows[chosen])), share, size)
 
-    named = _fifths(predicted) if size is not None else _by_class(truth, data.target.spelled)
     shown = [covered(where, chosen) for where, chosen in named]
     overall = covered(say("use.all-rows"), np.arange(len(rows)))
-    return ranges, Coverage(overall, tuple(one for one in shown if one.rows >= LEAST_ROWS_A_PART))
+    return Coverage(overall, tuple(one for one in shown if one.rows >= LEAST_ROWS_A_PART))
 
 
 def _parts(data: Dataset, rows: np.ndarray) -> np.ndarray:
@@ -79,7 +104,7 @@ def _parts(data: Dataset, rows: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).permutation(groups.max() + 1)[groups] % PARTS
 
 
-def _fifths(predicted: np.ndarray) -> list[tuple[Message | str, np.ndarray]]:
+def _fifths(predicted: np.ndarray) -> _Named:
     fifths = np.array_split(np.argsort(predicted, kind="stable"), FIFTHS)
     return [
         (say("use.predicted-between", low=float(predicted[one[0]]), high=float(predicted[one[-1]])), one)
@@ -87,7 +112,7 @@ def _fifths(predicted: np.ndarray) -> list[tuple[Message | str, np.ndarray]]:
     ]
 
 
-def _by_class(truth: np.ndarray, labels: Sequence[str]) -> list[tuple[Message | str, np.ndarray]]:
+def _by_class(truth: np.ndarray, labels: Sequence[str]) -> _Named:
     counts = np.bincount(truth)
     commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_CLASSES_SHOWN)]
     return [(say("use.truly", label=labels[code]), np.flatnonzero(truth == code)) for code in commonest]

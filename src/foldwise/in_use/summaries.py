@@ -8,7 +8,9 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from foldwise.in_use.dependence import design_effect
 from foldwise.in_use.typical_rows import as_seconds
+from foldwise.metrics import Units
 from foldwise.models.encoders.categories import level_codes, repeated_levels
 from foldwise.models.privacy import LEAST_ROWS, rounded, rounded_outward
 from foldwise.program.terms import terms_of
@@ -26,7 +28,7 @@ class Summary(ABC):
     column: str
     rows: int
     counts: tuple[int, ...]  # The last is of the blank cells.
-    # How many rows say as much as one independent row: more than 1 where a group's rows are alike.
+    # How many rows say as much as one independent row: more than 1 where groups or neighbours are alike.
     clustering: float
 
     @abstractmethod
@@ -44,7 +46,7 @@ class Histogram(Summary):
     median: float
 
     @classmethod
-    def of(cls, cells: pd.Series, groups: np.ndarray | None) -> Self:
+    def of(cls, cells: pd.Series, units: Units) -> Self:
         values = as_numbers(cells)
         present = np.sort(values[~np.isnan(values)])
         edges = _edges(present)
@@ -57,7 +59,7 @@ class Histogram(Summary):
             str(cells.name),
             len(cells),
             tuple(counts.tolist()),
-            _clustering([bins, np.isnan(values)], groups),
+            _clustering([bins, np.isnan(values)], units),
             tuple(edges.tolist()),
             tuple(means.tolist()),
             float(rounded(median, upper - lower)),
@@ -80,15 +82,15 @@ class LevelCounts(Summary):
     lone: int
 
     @classmethod
-    def of(cls, cells: pd.Series, groups: np.ndarray | None) -> Self:
+    def of(cls, cells: pd.Series, units: Units) -> Self:
         levels = tuple(level for level in repeated_levels(cells) if level is not None)[:MOST_LEVELS]
         bins, codes = _level_bins(cells, levels), cells.array.codes
         counts = np.bincount(bins, minlength=len(levels) + 2)
-        holders = pd.Series(np.arange(len(cells)) if groups is None else groups)
+        holders = pd.Series(units.numbers)
         with_level = holders.groupby(codes).transform("size").to_numpy()
         in_own_group = holders.groupby([codes, holders]).transform("size").to_numpy()
         is_lone = (with_level - in_own_group < LEAST_ROWS) & (codes >= 0)
-        clustering = _clustering([bins == place for place in range(len(counts))], groups)
+        clustering = _clustering([bins == place for place in range(len(counts))], units)
         return cls(
             str(cells.name), len(cells), tuple(counts.tolist()), clustering, levels, int(is_lone.sum())
         )
@@ -109,12 +111,13 @@ class WordCounts(Summary):
     rivals: int  # How many words these were the commonest of.
 
     @classmethod
-    def of(cls, cells: pd.Series, groups: np.ndarray | None) -> Self:
+    def of(cls, cells: pd.Series, units: Units) -> Self:
         texts = _sets_of_words(cells)
         found_in = Counter(word for text in texts for word in sorted(text))
         words = tuple(word for word, n in found_in.most_common(MOST_WORDS) if n >= LEAST_TEXTS_WITH_A_WORD)
         holds = _holds(texts, words)
-        clustering = _clustering(list(holds), None if groups is None else groups[_sample(len(cells))])
+        sampled = Units(len(texts), units.numbers[_sample(len(cells))], ordered=units.ordered)
+        clustering = _clustering(list(holds), sampled)
         rivals = sum(2 * n >= LEAST_TEXTS_WITH_A_WORD for n in found_in.values())
         return cls(str(cells.name), len(texts), tuple(holds.sum(axis=1).tolist()), clustering, words, rivals)
 
@@ -123,10 +126,10 @@ class WordCounts(Summary):
         return len(texts), _holds(texts, self.words).sum(axis=1)
 
 
-def summarise(cells: pd.Series, kind: Kind, groups: np.ndarray | None) -> Summary:
+def summarise(cells: pd.Series, kind: Kind, units: Units) -> Summary:
     if kind == "text":
-        return WordCounts.of(cells, groups)
-    return LevelCounts.of(cells, groups) if kind == "category" else Histogram.of(cells, groups)
+        return WordCounts.of(cells, units)
+    return LevelCounts.of(cells, units) if kind == "category" else Histogram.of(cells, units)
 
 
 def as_numbers(cells: pd.Series) -> np.ndarray:
@@ -159,7 +162,7 @@ def _level_bins(cells: pd.Series, levels: tuple[str, ...]) -> np.ndarray:
 
 
 def _sample(rows: int) -> np.ndarray:
-    return np.random.default_rng(0).permutation(rows)[:MOST_TEXTS_READ]
+    return np.sort(np.random.default_rng(0).permutation(rows)[:MOST_TEXTS_READ])
 
 
 def _sets_of_words(cells: pd.Series) -> list[set[str]]:
@@ -171,13 +174,5 @@ def _holds(texts: list[set[str]], words: tuple[str, ...]) -> np.ndarray:
     return np.array([*([word in text for text in texts] for word in words), [not text for text in texts]])
 
 
-def _clustering(measures: list[np.ndarray], groups: np.ndarray | None) -> float:
-    """The largest design effect among these measures of the rows."""
-    if groups is None:
-        return 1.0
-    effects = [1.0]
-    for measure in measures:
-        centred = measure - measure.mean()
-        if centred.any():
-            effects.append(float(np.square(np.bincount(groups, centred)).sum() / (centred @ centred)))
-    return max(effects)
+def _clustering(measures: list[np.ndarray], units: Units) -> float:
+    return max(design_effect(measure.astype(float), units) for measure in measures)

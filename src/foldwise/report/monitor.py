@@ -46,13 +46,19 @@ _OUTCOMES: dict[int | None, tuple[str, Tone]] = {
 def describe_monitoring(found: Monitoring) -> Document:
     first, rest = found.drifted[:MOST_CALLOUTS], found.drifted[MOST_CALLOUTS:]
     answer: list[Block] = [Headline(_headline(found)), Tiles(_tiles(found)), *map(_verdict, found.promises)]
+    if found.covered is not None and found.covered.is_too_few:
+        code = "monitor.sets-fail" if found.model.classes else "monitor.ranges-fail"
+        answer.append(Callout(say(code, share=found.covered.share, level=LEVEL), "warn"))
     answer += [Callout(drift_message(drift, found.model), "warn") for drift in first]
-    if found.drifted or found.holds is False:
+    if found.new_classes is not None:
+        answer += [Callout(found.new_classes, "warn"), Paragraph(say("monitor.advice-new-classes"))]
+    # New classes are cause enough for a broken promise.
+    if found.drifted or (found.holds is False and found.new_classes is None):
         answer.append(Paragraph(_advice(found)))
     brief: list[Block] = []
     if rest:
         brief += [Heading(say("monitor.also")), Bullets([drift_message(one, found.model) for one in rest])]
-    if notes := decisions(found.notes):
+    if notes := [note for note in decisions(found.notes) if note is not found.new_classes]:
         brief += [Heading(say("monitor.notes")), Bullets(notes)]
     return Document(
         title=say("monitor.title", table=found.table, target=found.model.schema.target or ""),
@@ -97,7 +103,7 @@ def _tiles(found: Monitoring) -> list[Tile]:
             tiles.append(Tile(say(f"monitor.{code}", metric=promise.metric.label), value, interval))
     if found.covered is not None:
         label = say("monitor.covered-classes" if found.model.classes else "monitor.covered", level=LEVEL)
-        tiles.append(Tile(label, f"{found.covered:.1%}", say("monitor.covered-means")))
+        tiles.append(Tile(label, f"{found.covered.share:.1%}", say("monitor.covered-means")))
     return [*tiles, _predictions(found)]
 
 
@@ -116,6 +122,8 @@ def _predictions(found: Monitoring) -> Tile:
 
 def _verdict(promise: Promise) -> Callout:
     outcome, tone = _OUTCOMES[promise.side]
+    if promise.side == 0 and promise.may_have_doubled:
+        outcome, tone = "unsure", "plain"
     now, before = rounded_alike([promise.found.value, promise.promised.value])
     return Callout(say(f"monitor.{outcome}", metric=promise.metric.label, now=now, before=before), tone)
 

@@ -34,14 +34,21 @@ def to_format_3(document: dict[str, Any], arrays: Arrays) -> None:
     study["blend"] = [[member["weight"], member["recipe"]] for member in stored["members"]]
     program, _ = to_plain(_model(_opened(stored, arrays)), arrays=arrays)
     study["model"] = {name: stored[name] for name in ("schema", "classes", "decision")} | {"program": program}
-    if size := (study.get("companion") or {}).get("ranges", {}).get("size"):
-        design = _opened(size["design"], arrays)
-        levels = [ByLevel(one["column"], one["levels"]) for one in design["levels"]]
-        for name, part in {
-            "numbers": _numbers(design["numbers"]),
-            "levels": pieces.side_by_side(levels),
-        }.items():
-            size["design"][name], _ = to_plain(part, arrays=arrays)
+    if companion := study.get("companion"):
+        companion["ranges"] = _ranges(companion["ranges"], len(stored["classes"]), arrays)
+
+
+def _ranges(stored: dict[str, Any], n_classes: int, arrays: Arrays) -> dict[str, Any]:
+    # Format 2 added a whole row to the level, which half as many effective rows do now.
+    scores = {"rows": stored["rows"], "effective": stored["rows"] / 2, "quantiles": stored["quantiles"]}
+    if n_classes:
+        return {"$kind": "sets", "by_class": [scores] * n_classes}
+    size = stored["size"]
+    design = _opened(size["design"], arrays)
+    levels = pieces.side_by_side([ByLevel(one["column"], one["levels"]) for one in design["levels"]])
+    for name, part in {"numbers": _numbers(design["numbers"]), "levels": levels}.items():
+        size["design"][name], _ = to_plain(part, arrays=arrays)
+    return {"$kind": "ranges", "scores": scores, "size": size, "floor": stored["floor"]}
 
 
 def _opened(data: Any, arrays: Arrays) -> Any:

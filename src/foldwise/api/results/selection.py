@@ -19,7 +19,7 @@ from foldwise.api.results.written_columns import (
 )
 from foldwise.in_use.alone import for_a_stranger
 from foldwise.in_use.companion import Companion
-from foldwise.in_use.reasons import reasons
+from foldwise.in_use.reasons import explained_outputs, reasons
 from foldwise.messages import InputError, say, warn_of
 from foldwise.messages.text import printable
 from foldwise.program.delivered import DeliveredModel
@@ -101,10 +101,12 @@ class Selection(Shown):
         """
         typed = self._typed(data, reading)
         ranges = companion_of(self, "--interval").ranges
-        parts = [
-            pd.DataFrame(range_columns(ranges, typed.iloc[batch], outputs, level, self._model.class_labels()))
-            for batch, outputs in self._model.in_batches(typed)
-        ]
+        classes, parts = self._model.class_labels(), []
+        for batch, outputs in self._model.in_batches(typed):
+            predicted = self._model.decision.predicted(outputs)
+            parts.append(
+                pd.DataFrame(range_columns(ranges, typed.iloc[batch], outputs, predicted, level, classes))
+            )
         joined = pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
         return joined.set_axis(data.index) if isinstance(data, pd.DataFrame) else joined
 
@@ -112,13 +114,21 @@ class Selection(Shown):
         """`base`, which is what a typical row gets, and each column's share in the difference from it.
 
         A row adds up to its prediction. With two classes that is the positive one's probability, and with
-        more, the predicted one's. If a column is itself called `base`, the base is `_base`.
+        more, the predicted one's; `columns.name` then says which. If a column is itself called `base`, the
+        base is `_base`.
         """
         bases, shares = reasons(self._model, self._typical_rows, self._typed(data, reading))
         base = "base"
         while base in self.schema:
             base = f"_{base}"
-        return pd.DataFrame(np.c_[bases, shares], _index_of(data), [base, *self.schema.names])
+        explained = None
+        if self._model.classes:
+            positive = self._model.decision.positive
+            explained = (
+                "proba_of_prediction" if positive is None else f"proba_{self._written_classes()[positive]}"
+            )
+        columns = pd.Index([base, *self.schema.names], name=explained)
+        return pd.DataFrame(np.c_[bases, shares], _index_of(data), columns)
 
     def prediction_frame(
         self,
@@ -134,10 +144,12 @@ class Selection(Shown):
         columns = predicted_columns(labels, classes, outputs)
         if interval is not None:
             ranges = companion_of(self, "--interval").ranges
-            columns |= range_columns(ranges, typed, outputs, interval, classes)
+            columns |= range_columns(ranges, typed, outputs, predicted, interval, classes)
         if explain is not None:
             _, shares = reasons(self._model, self._typical_rows, typed)
             columns |= reason_columns(shares, self.schema.names, explain)
+            if len(classes):
+                columns["effects_for"] = classes[explained_outputs(self._model, outputs)]
         return pd.DataFrame(columns)
 
     @property

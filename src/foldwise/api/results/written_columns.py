@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from foldwise.in_use.ranges import Ranges, likeliest_first
+from foldwise.in_use.ranges import Ranges, Sets, likeliest_first
 
 if TYPE_CHECKING:
     from foldwise.search.records import OutOfFold
@@ -17,11 +17,16 @@ def predicted_columns(labels: np.ndarray, classes: np.ndarray, proba: Any) -> di
 
 
 def range_columns(
-    ranges: Ranges, typed: pd.DataFrame, outputs: np.ndarray, level: float, classes: np.ndarray
+    ranges: Ranges | Sets,
+    typed: pd.DataFrame,
+    outputs: np.ndarray,
+    predicted: np.ndarray,
+    level: float,
+    classes: np.ndarray,
 ) -> dict[str, Any]:
-    if len(classes):
-        return {"set": likeliest_first(outputs, ranges.possible(outputs, level), classes)}
-    low, high = ranges.bounds(typed, outputs[:, 0], level).T
+    if isinstance(ranges, Sets):
+        return {"set": likeliest_first(outputs, ranges.possible(outputs, predicted, level), classes)}
+    low, high = ranges.bounds(typed, predicted, level).T
     return {"low": low, "high": high}
 
 
