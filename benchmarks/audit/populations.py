@@ -139,6 +139,7 @@ PRODUCTS = MadeUp("products", NUMBER, products, 6)
 CHESSBOARD = MadeUp("chessboard", NUMBER, chessboard)
 AMOUNTS = MadeUp("amounts", NUMBER, amounts)
 LOGISTIC = MadeUp("logistic", TWO, two_classes(lambda x: 1.3 * x @ SLOPES - 0.8))
+THREE_CLASSES = MadeUp("three-classes", SEVERAL, several_classes(lambda x: 1.5 * x[:, :3] + [0.8, 0, -0.8]))
 DIAMONDS = Real("ggplot2::diamonds", NUMBER, "price", "carat cut color clarity depth")
 WAGES = Real("AER::CPS1988", NUMBER, "wage", "experience education ethnicity smsa region parttime")
 
@@ -148,7 +149,7 @@ TUNING = (
     MadeUp("curved", NUMBER, friedman),
     LOGISTIC,
     MadeUp("interaction", TWO, two_classes(lambda x: 2 * x[:, 0] * x[:, 1] + 1.5 * x[:, 0] + x[:, 2] - 0.5)),
-    MadeUp("three-classes", SEVERAL, several_classes(lambda x: 1.5 * x[:, :3] + [0.8, 0, -0.8])),
+    THREE_CLASSES,
     MadeUp("well-apart", SEVERAL, several_classes(lambda x: 8 * x[:, :3] + [3, 0, -3])),
     DIAMONDS,
     Real("COUNT::rwm5yr", NUMBER, "docvis", "age hospvis outwork female hhninc educ", "id"),

@@ -1,9 +1,14 @@
 """What must be true of every study, and takes no second one to judge. tests/claims runs these too."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 
 from benchmarks.audit.claims.claim import claim
-from benchmarks.audit.truth import SHARES
+from benchmarks.audit.claims.in_use import number_in
+from benchmarks.audit.populations import TWO
+from benchmarks.audit.truth import HIGHER_IS_BETTER, SHARES, Outcomes
 
 SLACK = 1e-9
 
@@ -77,6 +82,125 @@ def stops_at_ceiling(trial):
         highs = [] if trial.ranges is None else trial.ranges.high
         highest, ceiling = np.max([*trial.truth.predicted, *highs]), trial.sample.seen.y.max()
         yield "", highest <= ceiling + SLACK, f"{highest:.4g} passes {ceiling:.4g}"
+
+
+def _is_worse(metric, one, other):
+    return one < other if metric in HIGHER_IS_BETTER else one > other
+
+
+def _comparisons(trial):
+    """Each place where one thing is called worse than another, with the metric and the two figures."""
+    said, monitored, scored = trial.said, trial.monitored, trial.scored
+    for where, found in (("select", said), ("score", scored)):
+        if found["beats_baseline"]:
+            yield f"{where}'s baseline", found["metric"], found["baseline"], found["estimate"]["value"]
+    for spot in said["weak_spots"]:
+        whole = said["metrics"][spot["metric"]]["value"]
+        yield f"{spot['column']} {spot['where']}", spot["metric"], spot["estimate"]["value"], whole
+    if monitored["holds"] is False and trial.setting.goal != "floor":  # A floor is a second promise.
+        yield "monitor", monitored["metric"], monitored["estimate"]["value"], monitored["promised"]["value"]
+    for found in scored["comparisons"].values():
+        if found["verdict"] in ("worse", "better"):
+            figures = (found["value"], 0) if found["verdict"] == "worse" else (0, found["value"])
+            yield "score's rival", scored["metric"], *figures
+    if trial.has_rival and trial.compared["differs"]:
+        figures = [trial.compared[which]["estimate"]["value"] for which in ("first", "second")]
+        yield "compare", trial.metric, *(figures if trial.compared["gain"]["value"] > 0 else figures[::-1])
+    for check in said["checks"]:
+        if rule := re.search(r"is (\S+) for that and (\S+) for the model", check["message"]):
+            naive, model = map(number_in, rule.groups())
+            if "does better than the model" in check["message"]:
+                yield "the model", trial.metric, model, naive
+            elif "The model beats" in check["message"]:
+                yield "the naive rule", trial.metric, naive, model
+
+
+@claim(at_least=1, sentences="compare.paired score.paired")
+def worse_is_worse(trial):
+    """What is called worse stands beside the worse figure."""
+    yield _all_of(
+        f"{what} is called worse, with {metric} {worse} against {better}"
+        for what, metric, worse, better in _comparisons(trial)
+        if not _is_worse(metric, worse, better)
+    )
+
+
+def _held_out(trial):
+    oof = trial.study.oof
+    weights = oof.weight.to_numpy() if "weight" in oof else np.ones(len(oof))
+    found = Outcomes(oof.truth.to_numpy(), oof.prediction.to_numpy(), weights)
+    if trial.is_number:
+        return found
+    proba = oof.reindex(columns="proba_" + trial.classes, fill_value=0.0).to_numpy()
+    return trial.numbered(replace(found, proba=proba))
+
+
+def _figures_and_their_rows(trial):
+    """Rankings are taken within folds, and an average of fits is scored by more than its predictions."""
+    said, seen, batch = trial.said, trial.sample.seen, trial.sample.batch
+
+    def weighted(rows):
+        found = trial.outcomes(trial.study, rows)
+        return replace(found, weights=rows.weight.to_numpy()) if "weight" in rows else found
+
+    if all(note["code"] != "select.averaged" for note in said["notes"]):
+        held_out = _held_out(trial)
+        for name in said["metrics"].keys() - {"roc_auc", "average_precision", "calibration_slope"}:
+            yield "select", name, said["metrics"][name]["value"], held_out
+    if said["rows"] == len(seen):
+        yield "training", trial.metric, said["train_score"], weighted(seen)
+    new = weighted(batch)
+    if set(batch.y) == set(seen.y) or trial.is_number:
+        yield "monitor", trial.monitored["metric"], (trial.monitored["estimate"] or {}).get("value"), new
+    for name in trial.scored["metrics"].keys() - {"calibration_slope"}:
+        yield "score", name, trial.scored["metrics"][name]["value"], new
+
+
+@claim(at_least=1, sentences="predictions.means-* weights.in-*")
+def figure_is_the_rows(trial):
+    """A score is what algebra or scikit-learn gives for the rows that it is said to be of."""
+    yield _all_of(
+        f"{where}: {metric} {value:.6g}, truly {rows.score(metric):.6g}"
+        for where, metric, value, rows in _figures_and_their_rows(trial)
+        if value is not None and not np.isclose(value, rows.score(metric), rtol=1e-5)
+    )
+
+
+@claim(
+    at_least=1,
+    sentences="findings.positive losses.rule-even losses.rule-tuned losses.rule-floor losses.rule-cheapest",
+    flags="predict:threshold select:positive",
+)
+def decides_by_its_rule(trial):
+    """Two classes are predicted by the stated threshold, or one that is given; more, by the least cost."""
+    truth, threshold = trial.truth, trial.said["threshold"]
+    if trial.setting.task == TWO and threshold is not None:
+        proba = truth.proba[:, truth.positive]
+        at_third = trial.study.predict(trial.sample.new[:200], threshold=1 / 3) == trial.said["positive"]
+        is_kept = (truth.predicted == truth.positive) == (proba >= threshold)
+        is_tied = np.isclose(proba, threshold)
+        yield "", (is_kept | is_tied).all() and np.array_equal(at_third, proba[:200] >= 1 / 3)
+    elif trial.setting.goal == "costs" and trial.setting.task != TWO:
+        expected = truth.proba @ truth.costs
+        yield "", np.allclose(expected[np.arange(len(expected)), truth.predicted], expected.min(axis=1))
+
+
+@claim(at_least=1, sentences="losses.rule-never losses.rule-out-of-reach losses.floor-missed")
+def floor_is_told_truly(trial):
+    """A model that "never says" a class does not, and one that "did not keep" a floor is shown below it."""
+    for metric, least in trial.flags.get("at_least", {}).items():
+        says_it = (trial.truth.predicted == trial.truth.positive).any()
+        shown = trial.said["metrics"][metric]["value"] or 0.0
+        yield "", not ("never says" in trial.text and says_it), "it says the class"
+        yield "", not ("did not keep" in trial.text and shown >= least), f"its {metric} is {shown}"
+
+
+@claim(at_least=1, flags="predict:explain")
+def reasons_add_up(trial):
+    """A row's reasons add up to its prediction, or to the probability of one of its classes."""
+    totals = trial.study.explain(trial.sample.new[:3]).select_dtypes("number").sum(axis=1).to_numpy()
+    wanted = trial.truth.predicted[:3, None] if trial.is_number else trial.truth.proba[:3]
+    yield "", np.isclose(totals[:, None], wanted, atol=1e-6).any(axis=1).all(), f"{totals} for {wanted}"
 
 
 @claim(at_least=1)

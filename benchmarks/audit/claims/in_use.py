@@ -66,7 +66,12 @@ def number_in(text):
     return float(text.replace(",", "").replace("−", "-"))
 
 
-@claim(at_least=0.45, at_most=0.55, sentences="findings.headline-rmse findings.headline-mae", events=False)
+@claim(
+    at_least=0.45,
+    at_most=0.55,
+    sentences="findings.headline-rmse findings.headline-mae predictions.error-sizes",
+    events=False,
+)
 def half_within(trial):
     """The share of new errors within the size that the headline gives for half of them."""
     said = re.search(r"half of (?:the predictions within|them by under) (\S+?)\.?(?: |$)", trial.text)

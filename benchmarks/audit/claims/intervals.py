@@ -13,7 +13,8 @@ def _headline(trial):
 
 @claim(
     at_least=0.9,
-    sentences="findings.headline findings.headline-accuracy findings.on-new findings.scores findings.method",
+    sentences="findings.headline findings.headline-accuracy findings.on-new findings.scores findings.method "
+    "losses.headline-*",
     flags="select:effort",
 )
 def headline(trial):
@@ -21,7 +22,7 @@ def headline(trial):
     yield "", *_headline(trial)
 
 
-@claim(at_least=0.9, sentences="findings.headline-finding findings.score")
+@claim(at_least=0.9, sentences="findings.headline-finding losses.rule-catches losses.method-two-classes")
 def side_metrics(trial):
     """Each other metric's interval holds the delivered model's score."""
     for name, estimate in trial.said["metrics"].items():

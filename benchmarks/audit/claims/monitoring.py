@@ -20,8 +20,7 @@ def _figures(found):
 @claim(
     at_most=0.05,
     sentences="monitor.none-drifted monitor.and-holds monitor.kept monitor.better monitor.untold "
-    "monitor.advice-holds monitor.score-caption",
-    flags="monitor:study",
+    "monitor.score-caption",
 )
 def monitor_false_alarm(trial):
     """`monitor` raises an alarm, of drift or of a broken promise, on unchanged rows."""
@@ -59,7 +58,7 @@ def _strength_that_doubles(rows, metric):
     return strong
 
 
-@claim(at_least=0.9, sentences="monitor.and-fails monitor.broken monitor.advice-changed")
+@claim(at_least=0.9, sentences="monitor.and-fails monitor.broken")
 def monitor_doubled_loss(trial):
     """`monitor` says that the promise is broken, when the model's loss has doubled."""
     rows = trial.truth[:ROWS_TO_SIZE_A_CHANGE]
@@ -97,7 +96,7 @@ def monitor_absent_class(trial):
 
 @claim(
     at_least=0.95,
-    sentences="monitor.*drifted monitor.drift monitor.share monitor.are-* monitor.advice-unscored",
+    sentences="monitor.one-drifted monitor.drifted monitor.drift monitor.share monitor.are-*",
 )
 def monitor_moved_column(trial):
     """`monitor` names first a column that has moved by half its deviation, from 1,000 training rows."""

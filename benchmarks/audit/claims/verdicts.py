@@ -25,7 +25,7 @@ def false_signal(trial):
 @claim(
     at_least=0.95,
     sentences="verdict.not-shown verdict.too-few-rows verdict.unpaired verdict.wild-target curves.no-signal "
-    "curves.memorised findings.method-not-better findings.method-too-few-rows",
+    "curves.memorised findings.method-not-better findings.method-too-few-rows losses.no-better-decisions",
 )
 def finds_signal(trial):
     """A model with under half the baseline's true loss is called better, or a wild target is blamed."""
