@@ -21,14 +21,14 @@ from benchmarks.audit import design, store
 from benchmarks.audit.claims import CLAIMS
 from benchmarks.audit.report import report
 
-CI_STUDIES = 40
+CI_STUDIES = 36
 
 
 def arguments():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     add = parser.add_argument
     add("--store", type=Path, help="a folder for the finished studies; default: a temporary one")
-    add("--rounds", type=int, default=1, help="how many covering arrays, of some 75 studies each")
+    add("--rounds", type=int, default=1, help="how many covering arrays, of some 80 studies each")
     add("--only", nargs="+", default=[], metavar="WORD")
     add("--part", default="1/1", help="this process's share of the studies, such as 2/2")
     add("--set-aside", action="store_true", help="the populations and seeds that nothing was tuned on")

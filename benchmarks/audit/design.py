@@ -123,7 +123,7 @@ def cases(skewed_table):
         "long": Setting(line, size=5000, claims=("headline", "stable-width")),
         "short": Setting(line, size=60, claims=(*intervals, "finds-signal")),
         "wide": Setting(populations.WIDE, size=100, claims=("headline",)),
-        "leave-one-out": Setting(line, size=60, flags={"cv": "loo"}, claims=intervals),
+        "leave-one-out": Setting(line, size=60, flags={"cv": "loo", "drop": "kind"}, claims=intervals),
         "repeated": Setting(classes, size=100, flags={"cv": "3x5"}, claims=intervals),
         "two-folds": Setting(classes, size=200, flags={"cv": 2}, claims=intervals),
         "normal-effort": Setting(
@@ -135,6 +135,7 @@ def cases(skewed_table):
         ),
         "products": Setting(populations.PRODUCTS, claims=("skewed-target",)),
         "skewed-table": Setting(skewed_table, claims=("skewed-target",)),
+        "much-noise": Setting(line, size=1000, dirt="no-signal", claims=("names-cause", "false-signal")),
         "leak": Setting(line, size=200, dirt="leak", claims=("names-cause",)),
         "too-simple": Setting(populations.CHESSBOARD, claims=("names-cause", "advice")),
         "other-metric": Setting(classes, size=200, flags={"metric": "recall"}, claims=("names-cause",)),

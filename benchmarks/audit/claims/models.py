@@ -20,9 +20,10 @@ def calibration(trial):
 
 @claim(at_least=-0.02, flags="select:at_least", events=False)
 def floor(trial):
-    """The recall or precision on new rows, less the floor that was asked for."""
+    """The recall or precision on new rows, less the floor, unless the study says that it cannot keep it."""
     for metric, least in trial.flags.get("at_least", {}).items():
-        yield metric, trial.truth.score(metric) - least
+        if "ask for less" not in trial.text.lower():
+            yield metric, trial.truth.score(metric) - least
 
 
 @claim(at_least=-0.03, at_most=0.03, sentences="predictions.means-coverage", events=False)

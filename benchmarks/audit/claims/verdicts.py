@@ -2,7 +2,12 @@
 
 from benchmarks.audit.claims.claim import claim
 
-RIGHT_VERDICTS = {"leak": "too-good", "too-simple": "too-simple", "other-metric": "other-metric"}
+RIGHT_VERDICTS = {
+    "much-noise": "no-signal",
+    "leak": "too-good",
+    "too-simple": "too-simple",
+    "other-metric": "other-metric",
+}
 
 
 def _loss_over_baseline(trial):
@@ -50,7 +55,7 @@ def no_signal(trial):
     "findings.may-be-too-good findings.method-too-good* compare.too-good",
 )
 def names_cause(trial):
-    """The verdict names a planted leak, a model that is too simple, or a metric that cannot be beaten."""
+    """The verdict names plain noise, a planted leak, too simple a model, or a metric that cannot be beaten."""
     code = trial.said["verdict"]["code"]
     yield "", code == RIGHT_VERDICTS[trial.setting.case], code
 
