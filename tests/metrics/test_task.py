@@ -27,10 +27,9 @@ def test_the_mean_outputs_are_those_of_scikit_learns_dummy(classes, labels):
     task, X, weights = Task.of(classes), np.zeros((4, 1)), np.array([1.0, 2.0, 3.0, 4.0])
     values = task.encode(labels, "y")
     dummy = task.pick(DummyRegressor, DummyClassifier)().fit(X, values, weights)
-    expected = task.outputs_of(dummy, X)
+    expected = getattr(dummy, task.output_method)(X).reshape(4, -1)
     assert expected.shape == (4, task.n_outputs)
     np.testing.assert_allclose(task.mean_outputs(values, weights), expected[0])
-    np.testing.assert_allclose(np.average(task.as_outputs(values), axis=0, weights=weights), expected[0])
 
 
 def test_target_columns_put_the_commonest_class_first_and_keep_the_rarer_of_two():

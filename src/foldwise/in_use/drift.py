@@ -122,7 +122,7 @@ def _harm(
     moves = model.outputs(restored) - outputs
     if isinstance(summary, WordCounts):  # No text can be moved just a little, so only the mean move counts.
         moves = moves.mean(axis=0, keepdims=True)
-    return float(np.abs(moves).sum(axis=1).mean()) / (2 if model.classes else 1)
+    return float(model.task.distances(moves).mean())
 
 
 def _dealt(counts: Sequence[int], rows: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.in_use.companion import Companion, typical_prediction
+from foldwise.in_use.companion import Companion
 from foldwise.in_use.effects import effect_curves, leading_words, linear_terms
 from foldwise.in_use.setting_ranges import set_ranges, set_sets
 from foldwise.in_use.summaries import Summary, summarise
@@ -42,7 +42,7 @@ def gather_for_use(
     typical = typical_rows(known, data.schema, distinct.y, leading)
     watched = [name for name in leading if name != data.roles.time][:MOST_COLUMNS_WATCHED]
     summaries = _summaries(data, watched)
-    usual = typical_prediction(out_of_fold.predicted, data.target.n_classes)
+    usual = tuple(data.target.task.mean_outputs(out_of_fold.predicted).tolist())
     rare = rare_classes(distinct.y, data.target.n_classes)
     companion = Companion(ranges, StoredRows.of(typical), summaries, usual, data.roles.time, rare)
 

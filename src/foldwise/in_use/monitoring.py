@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from foldwise.in_use.companion import Companion, typical_prediction
+from foldwise.in_use.companion import Companion
 from foldwise.in_use.drift import Drift, find_drift
 from foldwise.in_use.new_rows import Scored, role_columns, score_rows
 from foldwise.in_use.phrases import drift_message
@@ -88,7 +88,7 @@ def monitor_rows(
         model=model,
         companion=companion,
         drifted=tuple(find_drift(model, companion.summaries, companion.typical.frame(), features)),
-        predictions=typical_prediction(predicted, len(model.classes)),
+        predictions=tuple(model.task.mean_outputs(predicted).tolist()),
         promises=scored.promises,
         covered=scored.covered,
         new_classes=scored.new_classes,

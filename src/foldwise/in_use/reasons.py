@@ -33,7 +33,7 @@ def reasons(
     """A base for each typed row, and (rows, columns) shares that add up from it to the explained output."""
     bases, shares = np.zeros(len(frame)), np.zeros(frame.shape)
     fits = list(_fits(model.program, len(typical)))
-    width = ARRAYS_OF_A_WALK * frame.shape[1] * (len(model.classes) or 1)
+    width = ARRAYS_OF_A_WALK * frame.shape[1] * model.task.n_outputs
     for batch in batches(len(frame), max(width, model.most_cells)):
         bases[batch], shares[batch] = _of_batch(model, fits, typical, frame.iloc[batch])
     return bases, shares
@@ -87,7 +87,7 @@ class _Fit:
         encode, names, rest = self._parted
         starts, ends, owners = encode(typical), encode(frame), frame.columns.get_indexer(names)
         linear = rest.after_affine()
-        if linear is None or len(linear[0].offsets) > (len(model.classes) or 1):
+        if linear is None or len(linear[0].offsets) > model.task.n_outputs:
             return _walk_in_matrices(rest, starts, ends, owners)
         affine, link = linear
         weights = _by_owner(affine.weights, owners, frame.shape[1])

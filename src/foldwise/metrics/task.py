@@ -6,7 +6,7 @@ A row's *value* is a float, or its class's code. Its *outputs* are that float, o
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import ClassVar, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,7 @@ class Task(ABC):
     classes: tuple[Label, ...] = ()  # Sorted.
 
     name: ClassVar[TaskName]
+    output_method: ClassVar[str]  # What scikit-learn calls the method that gives the outputs.
     usual_metrics: ClassVar[tuple[str, ...]]
     further_metrics: ClassVar[tuple[str, ...]] = ()  # A report lists these too.
     headline_metrics: ClassVar[tuple[str, ...]] = ()  # Shown beside the main one.
@@ -55,16 +56,12 @@ class Task(ABC):
         """Values in the target's own type."""
 
     @abstractmethod
-    def as_outputs(self, values: np.ndarray) -> np.ndarray:
-        """The outputs of a model that is sure of these values."""
+    def mean_outputs(self, values: np.ndarray, weights: Weights = None) -> np.ndarray:
+        """The mean value, or each class's share."""
 
     @abstractmethod
-    def mean_outputs(self, values: np.ndarray, weights: Weights = None) -> np.ndarray:
-        """The mean of `as_outputs`: the mean value, or each class's share."""
-
     def target_columns(self, values: np.ndarray) -> np.ndarray:
         """(rows, scores) to regress on: the target, or a 0/1 column for each class, commonest first."""
-        return self.as_outputs(values)
 
     @abstractmethod
     def proba(self, outputs: np.ndarray) -> np.ndarray | None:
@@ -78,13 +75,10 @@ class Task(ABC):
     def pick(self, regressor: T, classifier: T) -> T:
         """Whichever of a library's pair is for this task."""
 
-    @abstractmethod
-    def outputs_of(self, estimator: Any, X: Any) -> np.ndarray:
-        """Of an estimator with scikit-learn's methods, which was fitted on values."""
-
 
 class Regression(Task):
     name = "regression"
+    output_method = "predict"
     usual_metrics = ("rmse", "mse", "mae", "r2")
     headline_metrics = ("r2",)
 
@@ -100,7 +94,7 @@ class Regression(Task):
     def decode(self, values: np.ndarray) -> np.ndarray:
         return values
 
-    def as_outputs(self, values: np.ndarray) -> np.ndarray:
+    def target_columns(self, values: np.ndarray) -> np.ndarray:
         return values[:, None].astype(float)
 
     def mean_outputs(self, values: np.ndarray, weights: Weights = None) -> np.ndarray:
@@ -115,12 +109,10 @@ class Regression(Task):
     def pick(self, regressor: T, classifier: T) -> T:
         return regressor
 
-    def outputs_of(self, estimator: Any, X: Any) -> np.ndarray:
-        return np.asarray(estimator.predict(X), dtype=float).reshape(-1, 1)
-
 
 class Classification(Task):
     name = "classification"
+    output_method = "predict_proba"
     usual_metrics = (
         "accuracy",
         "balanced_accuracy",
@@ -145,9 +137,6 @@ class Classification(Task):
     def decode(self, values: np.ndarray) -> np.ndarray:
         return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)[values]
 
-    def as_outputs(self, values: np.ndarray) -> np.ndarray:
-        return (values[:, None] == np.arange(self.n_outputs)).astype(float)
-
     def mean_outputs(self, values: np.ndarray, weights: Weights = None) -> np.ndarray:
         counts = np.bincount(values, weights, minlength=self.n_outputs)
         return counts / (counts.sum() or 1)
@@ -164,9 +153,6 @@ class Classification(Task):
 
     def pick(self, regressor: T, classifier: T) -> T:
         return classifier
-
-    def outputs_of(self, estimator: Any, X: Any) -> np.ndarray:
-        return estimator.predict_proba(X)
 
 
 class TwoClasses(Classification):

@@ -98,4 +98,4 @@ class SelectedClassifier(ClassifierMixin, _Selected):
 
 def as_estimator(model: DeliveredModel, blend: Blend) -> SelectedRegressor | SelectedClassifier:
     chosen = Chosen(model, blend)
-    return (SelectedClassifier(chosen) if model.classes else SelectedRegressor(chosen))._holding(model)
+    return model.task.pick(SelectedRegressor, SelectedClassifier)(chosen)._holding(model)

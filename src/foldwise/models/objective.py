@@ -10,6 +10,7 @@ import numpy as np
 
 from foldwise.metrics.formulas import Weights, quantile
 from foldwise.metrics.kinds import errors
+from foldwise.metrics.task import Task
 from foldwise.models.encoders.bounds import FEW_WILD, fit_bounds
 from foldwise.program.mixing import exponential
 
@@ -30,6 +31,10 @@ class Objective:
     @classmethod
     def of(cls, metric: errors.MeanError) -> Self:
         return cls(metric.trained_by, 0, metric.level, metric.log_offset)
+
+    @property
+    def task(self) -> Task:
+        return Task.of(range(self.n_classes))
 
     @property
     def aims_at_quantile(self) -> bool:
@@ -85,8 +90,7 @@ class Objective:
     def best_constant(self, y: np.ndarray, weights: Weights = None) -> np.ndarray:
         """The one row of outputs with the least loss on these targets."""
         if self.n_classes:
-            counts = np.bincount(y, weights, minlength=self.n_classes)
-            return counts / counts.sum()
+            return self.task.mean_outputs(y, weights)
         return np.array([self.error.best_value(y, weights)])
 
     def tamed(self, y: np.ndarray, weights: Weights) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 
 from foldwise.engine import FoldRows, predict_fold
 from foldwise.metrics.formulas import Weights
+from foldwise.metrics.task import Task
 from foldwise.models.encoders.encoder import DEFAULT_ENCODING, Encoding
 from foldwise.models.objective import Loss, Objective
 from foldwise.models.scales import NO_CORRECTION, Correction, TargetScale
@@ -100,6 +101,10 @@ class Recipe:
     @property
     def n_classes(self) -> int:
         return self.objective.n_classes
+
+    @property
+    def task(self) -> Task:
+        return self.objective.task
 
     def suited_to(self, y: np.ndarray) -> Self:
         """For a refit on other rows, whose targets may lie outside what the study saw."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.messages import InputError
+from foldwise.metrics.task import Task
 from foldwise.program import neighbours  # noqa: F401 (a stored step is found among the imported ones)
 from foldwise.program.batches import batches
 from foldwise.program.decision import Decision
@@ -26,9 +27,13 @@ class DeliveredModel:
     program: Program  # Its last mean is over the blend's members, and any before that over a member's fits.
     decision: Decision
 
+    @cached_property
+    def task(self) -> Task:
+        return Task.of(self.classes)
+
     def outputs(self, rows: TypedRows) -> np.ndarray:
         """(rows, 1) values, or (rows, classes) probabilities."""
-        outputs = np.empty((len(rows), len(self.classes) or 1))
+        outputs = np.empty((len(rows), self.task.n_outputs))
         for batch, of_batch in self.in_batches(rows):
             outputs[batch] = of_batch
         return outputs
@@ -64,11 +69,10 @@ class DeliveredModel:
 
     def labels(self, predicted: np.ndarray) -> np.ndarray:
         """In the target's own type."""
-        return self.class_labels()[predicted] if self.classes else predicted
+        return self.task.decode(predicted)
 
     def class_labels(self) -> np.ndarray:
-        is_text = bool(self.classes) and isinstance(self.classes[0], str)
-        return np.array(self.classes, dtype=object if is_text else None)
+        return self.task.decode(np.arange(len(self.classes)))
 
     def packed(self) -> Self:
         """With nothing in it but plain data."""

@@ -60,11 +60,11 @@ class Scorer:
 
     def predictions(self, outputs: np.ndarray, decision: Decision | None = None) -> Predictions:
         predicted = (decision or self.decision(outputs)).predicted(outputs)
-        proba, target = outputs if self.target.n_classes else None, self.target
+        target = self.target
         return Predictions(
             self.truth,
             predicted,
-            proba,
+            target.task.proba(outputs),
             target.n_classes,
             target.positive,
             self.folds,

@@ -17,16 +17,6 @@ def cross_fitting_parts(groups: np.ndarray) -> np.ndarray:
     return (hashed % PARTS).astype(int)
 
 
-def target_columns(y: np.ndarray, n_classes: int) -> np.ndarray:
-    """The target as columns: itself, or a 0/1 column for each class (one, with two), commonest first."""
-    if not n_classes:
-        return y[:, None].astype(float)
-    classes = np.argsort(-np.bincount(y, minlength=n_classes), kind="stable")
-    if n_classes == 2:
-        classes = classes[1:]
-    return (y[:, None] == classes).astype(float)
-
-
 def standardise(scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     spread = np.sqrt(variance(scores.T, weights))
     scales = np.where(spread > 0, spread, 1.0)

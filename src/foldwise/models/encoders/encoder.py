@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from foldwise.metrics.formulas import Weights
+from foldwise.metrics.task import Task
 from foldwise.models.encoders.categories import Codes, Levels, LevelScores, repeated_levels
-from foldwise.models.encoders.cross_fitting import cross_fitting_parts, target_columns
+from foldwise.models.encoders.cross_fitting import cross_fitting_parts
 from foldwise.models.encoders.numbers import Numbers, SizedNumbers
 from foldwise.models.encoders.text import fit_text_scores
 from foldwise.models.privacy import pooled
@@ -71,7 +72,7 @@ class Encoder:
             fitted = [Codes.fit(frame, name) for name in encoding.coded]
             fitted.append(SizedNumbers.fit(frame, named["number"], named["date"]))
         if named["category"] or named["text"]:
-            targets, parts = target_columns(y, n_classes), cross_fitting_parts(groups)
+            targets, parts = Task.of(range(n_classes)).target_columns(y), cross_fitting_parts(groups)
             weights = np.ones(len(frame)) if weights is None else weights
             for name in named["category"]:
                 room = max(1, MOST_CELLS // (len(frame) * len(named["category"])))

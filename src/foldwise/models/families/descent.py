@@ -45,7 +45,7 @@ class LinearByDescent(Linear):
     def estimator(self, recipe: Recipe) -> Any:
         from foldwise.descent import estimators  # A stored model predicts without it.
 
-        estimator = estimators.DescentClassifier if recipe.n_classes else estimators.DescentRegressor
+        estimator = recipe.task.pick(estimators.DescentRegressor, estimators.DescentClassifier)
         tolerance = TOLERANCE_AT_A_CORNER if recipe.objective.aims_at_quantile else TOLERANCE
         return estimator(**recipe.settings, max_iter=MOST_STEPS, tol=tolerance)
 

@@ -46,7 +46,7 @@ class ExtraTrees(Family):
             )
 
     def estimator(self, recipe: Recipe) -> Any:
-        forest = ExtraTreesClassifier if recipe.n_classes else ExtraTreesRegressor
+        forest = recipe.task.pick(ExtraTreesRegressor, ExtraTreesClassifier)
         return forest(**recipe.settings, random_state=recipe.seed)
 
     def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Program:

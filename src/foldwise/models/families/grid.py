@@ -46,7 +46,7 @@ class Problem:
     @property
     def outputs(self) -> int:
         """How many scores a model learns for each row."""
-        return self.n_classes if self.n_classes > 2 else 1
+        return self.objective.task.n_scores
 
     @property
     def least_leaf(self) -> int:

@@ -31,7 +31,7 @@ class Neighbours(Family):
         yield Grid("knn", say("models.knn"), recipe, points, fit_time, say("models.setting-n_neighbors"))
 
     def estimator(self, recipe: Recipe) -> Any:
-        estimator = KNeighborsClassifier if recipe.n_classes else KNeighborsRegressor
+        estimator = recipe.task.pick(KNeighborsRegressor, KNeighborsClassifier)
         return estimator(**recipe.settings, algorithm="brute")
 
     def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Program:

@@ -53,9 +53,7 @@ class Network(GrowingFamily):
         )
 
     def estimator(self, recipe: Recipe) -> Any:
-        return (MLPClassifier if recipe.n_classes else MLPRegressor)(
-            **recipe.settings, random_state=recipe.seed
-        )
+        return recipe.task.pick(MLPRegressor, MLPClassifier)(**recipe.settings, random_state=recipe.seed)
 
     def start(
         self, recipe: Recipe, X: np.ndarray, y: np.ndarray, weights: Weights, X_test: np.ndarray | None

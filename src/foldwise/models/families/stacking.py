@@ -66,15 +66,15 @@ class Stacking(GrowingFamily):
 
     def estimator(self, recipe: Recipe) -> Any:
         """The nearest in scikit-learn, which refits the forest on folds to predict the training rows."""
-        forest = RandomForestClassifier if recipe.n_classes else RandomForestRegressor
-        stack = StackingClassifier if recipe.n_classes else StackingRegressor
+        forest = recipe.task.pick(RandomForestRegressor, RandomForestClassifier)
+        stack = recipe.task.pick(StackingRegressor, StackingClassifier)
         second = _second_level(recipe).estimator()
         return stack([("forest", forest(**_forest_settings(recipe)))], second, passthrough=True)
 
     def code(self, recipe: Recipe, script: Script) -> str:
         stack = self.estimator(recipe)
         forest = script.call(type(stack.named_estimators["forest"]), **_forest_settings(recipe))
-        forest_columns = recipe.n_classes if recipe.n_classes > 2 else 1  # scikit-learn puts them first.
+        forest_columns = recipe.task.n_scores  # scikit-learn puts them first.
         second = Boosting().code(_second_level(recipe), script, first_category=forest_columns)
         return script.call(type(stack), f'[("forest", {forest})]', second, passthrough=True)
 
@@ -112,7 +112,7 @@ def _bagged_trees(
     """
     X = np.ascontiguousarray(pieces.BLANKS_AS_LOWEST(X), dtype=np.float32)
     random, rows = np.random.default_rng(recipe.seed), len(y)
-    kind = DecisionTreeClassifier if recipe.n_classes else DecisionTreeRegressor
+    kind = recipe.task.pick(DecisionTreeRegressor, DecisionTreeClassifier)
     columns = round(np.clip(SHARE_OF_COLUMNS * X.shape[1], 1, max(ENOUGH_COLUMNS, X.shape[1] ** 0.5)))
     trees, votes = [], np.zeros((rows, 1))
     totals = np.zeros((rows, len(np.unique(y)) if recipe.n_classes else 1))

@@ -230,7 +230,7 @@ def _places(encoder: Encoder, columns: np.ndarray) -> list[int]:
 def _view_steps(member: FittedRecipe, encoder: Encoder, script: Script) -> list[str]:
     recipe, view, steps = member.recipe, member.view, []
     if view.columns is not None:
-        test = script.name(f_classif if recipe.n_classes else f_regression)
+        test = script.name(recipe.task.pick(f_regression, f_classif))
         steps.append(script.call(SelectKBest, test, k=recipe.view.keep))
     for curves in (one for one in view.program.steps(Splines) if len(one.columns)):
         splines = script.call(SplineTransformer, n_knots=SPLINE_KNOTS, degree=SPLINE_DEGREE, knots="quantile")

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from foldwise.metrics.formulas import Weights, weights_of
-from foldwise.models.encoders.cross_fitting import target_columns
+from foldwise.metrics.task import Task
 from foldwise.models.privacy import rounded_knots, rounded_outward
 from foldwise.program.columns import SPLINE_DEGREE, Scale, Splines
 from foldwise.program.program import Program
@@ -34,9 +34,8 @@ def curved_columns(X: np.ndarray, y: np.ndarray, n_classes: int, weights: Weight
     if len(columns) <= ALWAYS_CURVED:
         return columns
     sample = slice(None, None, step)
-    residuals = _residuals(
-        values, target_columns(y, n_classes)[sample, :CURVE_CLASSES], weights_of(weights, sample)
-    )
+    targets = Task.of(range(n_classes)).target_columns(y)[sample, :CURVE_CLASSES]
+    residuals = _residuals(values, targets, weights_of(weights, sample))
     edges = ordered[columns[:, None], np.arange(1, CURVE_BINS) * len(residuals) // CURVE_BINS]
     evidence = _variation_between_bins(values[columns], edges, residuals)
     clear = (evidence > chdtri((CURVE_BINS - 1) * residuals.shape[1], FALSE_CURVES)).sum()

@@ -126,7 +126,7 @@ def _grids(families: list[Family], problem: Problem) -> list[Grid]:
 
 
 def encoded_width(data: Dataset) -> int:
-    widths = {"number": 1, "date": len(DATE_PARTS), "text": max(data.target.n_classes, 1)}
+    widths = {"number": 1, "date": len(DATE_PARTS), "text": data.target.task.n_outputs}
     width = 0
     for column in data.schema.columns:
         if column.kind == "category":

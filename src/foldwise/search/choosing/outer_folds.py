@@ -40,7 +40,7 @@ def predict_out_of_fold(search: Search, outers: Sequence[OuterFold]) -> OutOfFol
         folds=numbers[order],
         truth=data.y[rows[order]],
         predicted=np.concatenate(predicted)[order],
-        proba=np.concatenate(outputs)[order] if data.target.classes else None,
+        proba=data.target.task.proba(np.concatenate(outputs)[order]),
         weights=data.weights_of(rows[order]),
         groups=None if data.groups is None else data.groups[rows[order]],
         times=None if data.times is None else data.times[rows[order]],

@@ -14,7 +14,7 @@ from foldwise.models.families.grid import Grid
 from foldwise.models.recipe import scale_for
 from foldwise.search.context import Context
 from foldwise.search.dataset import Dataset
-from foldwise.search.fitting.tasks import Followed, Setting, Task, run_task
+from foldwise.search.fitting.tasks import FitTask, Followed, Setting, run_task
 from foldwise.search.resampling.leave_one_out import GroupsLeftOut, is_exact, numeric_matrix
 from foldwise.search.resampling.nested_folds import Fit
 
@@ -53,7 +53,7 @@ class Fitter:
     def _on_splits(self, wanted: Wanted, watched: Watched) -> Generator[Arrival, None, None]:
         batches = self._batches(wanted)
         tasks = [
-            Task(number, (fit.train, fit.test), grids, watched.get(fit, ()), fit.is_kept)
+            FitTask(number, (fit.train, fit.test), grids, watched.get(fit, ()), fit.is_kept)
             for number, (fit, grids) in enumerate(batches)
         ]
         with closing(self._results(tasks, len(tasks))) as results:
@@ -80,7 +80,7 @@ class Fitter:
     def _left_out_by_refitting(self, fit: Fit, grid: Grid, count: int) -> Generator[Arrival, None, None]:
         splits = GroupsLeftOut(fit.train, self._data.groups_or_rows)
         whole = Followed.blank(count, len(fit.test), self._data.target.n_classes)
-        tasks = (Task(number, split, [(grid, count)]) for number, split in enumerate(splits))
+        tasks = (FitTask(number, split, [(grid, count)]) for number, split in enumerate(splits))
         with closing(self._results(tasks, len(splits))) as results:
             for number, (part,) in results:
                 whole.outputs[:, splits.positions(number)] = part.outputs
@@ -97,7 +97,7 @@ class Fitter:
             [{"model": model} for model in models],
             numeric_matrix(data)[fit.train],
             grid.recipe.fitted_target(data.y[fit.train], self.scale),
-            method="predict_proba" if data.target.n_classes else "predict",
+            method=data.target.task.output_method,
             n_jobs=self._context.jobs,
             fit_params={}
             if data.fit_weights is None
@@ -110,7 +110,7 @@ class Fitter:
         return followed
 
     def _results(
-        self, tasks: Iterable[Task], count: int
+        self, tasks: Iterable[FitTask], count: int
     ) -> Generator[tuple[int, list[Followed]], None, None]:
         if not count:
             return

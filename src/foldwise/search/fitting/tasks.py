@@ -33,7 +33,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Task:
+class FitTask:
     number: int
     split: Split
     grids: Sequence[tuple[Grid, int]]  # All of one encoding, each with how many of its points.
@@ -80,7 +80,7 @@ class Watch:
         return grid.stopping_count(np.array(self._losses))
 
 
-def run_task(data: Data, setting: Setting, task: Task) -> tuple[int, list[Followed]]:
+def run_task(data: Data, setting: Setting, task: FitTask) -> tuple[int, list[Followed]]:
     """The task's number, and a result for each of its grids."""
     results, started = [], setting.clock()
     for (grid, count), (rows, pipeline) in zip(task.grids, _prepared(data, setting, task), strict=True):
@@ -101,7 +101,7 @@ def run_task(data: Data, setting: Setting, task: Task) -> tuple[int, list[Follow
 
 
 def _prepared(
-    data: Data, setting: Setting, task: Task
+    data: Data, setting: Setting, task: FitTask
 ) -> Iterator[tuple[FoldRows, Callable[..., FittedPipeline] | None]]:
     """For each grid, the rows as its family gets them, and what makes a whole model of a fit to them."""
     (train, test), first = task.split, task.grids[0][0].recipe
@@ -125,7 +125,7 @@ def _prepared(
         yield from ((rows, partial(FittedPipeline, encoder, view)) for _ in recipes)
 
 
-def _watches(data: Data, setting: Setting, task: Task, grid: Grid) -> list[tuple[slice, Watch]]:
+def _watches(data: Data, setting: Setting, task: FitTask, grid: Grid) -> list[tuple[slice, Watch]]:
     watches = []
     for stretch in task.watched:
         rows = task.split[1][stretch]

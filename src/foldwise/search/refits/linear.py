@@ -41,7 +41,7 @@ def coefficient_path(search: Search) -> CoefficientPath | None:
     # Whoever names a family that is not a default one wants to see it at work.
     if (
         grid.family.least_effort
-        and (grid.recipe.view.keep or encoded_width(data)) * max(data.target.n_classes, 1) > MOST_WEIGHTS
+        and (grid.recipe.view.keep or encoded_width(data)) * data.target.task.n_outputs > MOST_WEIGHTS
     ):
         return None
     rows = np.sort(np.random.default_rng(search.seed).permutation(len(data))[:MOST_ROWS])

@@ -12,7 +12,7 @@ from foldwise.diagnosis.verdict import STANDARD_ERRORS
 from foldwise.metrics import Metric, Predictions
 from foldwise.metrics.formulas import variance
 from foldwise.metrics.kinds.errors import RootMeanError, RSquared
-from foldwise.metrics.kinds.losses import MeanLoss
+from foldwise.metrics.kinds.losses import BrierScore, MeanLoss
 from foldwise.metrics.units import UPPER_QUANTILE
 from foldwise.models.model import Model
 from foldwise.models.views.view import relevance
@@ -99,8 +99,7 @@ def _row_losses(data: Dataset, model: Model, frame: pd.DataFrame, rows: np.ndarr
     """For classes, Brier's: a count of errors jumps, and a few sure mistakes would swamp the log loss."""
     truth, outputs, metric = data.y[rows], model.outputs(frame), data.target.metric
     if data.target.n_classes:
-        squares = np.einsum("rk,rk->r", outputs, outputs) - 2 * outputs[np.arange(len(rows)), truth] + 1
-        return squares / 2 if data.target.n_classes == 2 else squares
+        return BrierScore().losses(Predictions(truth, truth, outputs, data.target.n_classes))
     assert isinstance(metric, MeanLoss)
     return metric.losses(Predictions(truth, outputs[:, 0]))
 

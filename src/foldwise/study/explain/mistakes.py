@@ -19,10 +19,10 @@ def mistakes(data: Dataset, out_of_fold: OutOfFold, ranked: Sequence[Importance]
     badness = np.abs(truth - predicted) if of_truth is None else 1 - of_truth
     wrong = np.flatnonzero((truth != predicted) & (out_of_fold.repeats == 0))
     columns = [importance.column for importance in ranked] or list(data.features.columns)
-    classes, found = data.target.classes, []
+    found = []
     for entry in wrong[np.argsort(-badness[wrong], kind="stable")[:MISTAKES]]:
         row = out_of_fold.rows[entry]
-        labels = [classes[side[entry]] if classes else float(side[entry]) for side in (truth, predicted)]
+        labels = data.target.task.decode(np.array([truth[entry], predicted[entry]])).tolist()
         cells = {name: _cell(data.features[name].iloc[row]) for name in columns[:MISTAKE_COLUMNS]}
         chance = None if of_truth is None else float(of_truth[entry])
         found.append(Mistake(int(data.rows.positions[row]) + 1, labels[0], labels[1], chance, cells))

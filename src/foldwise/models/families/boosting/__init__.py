@@ -73,7 +73,7 @@ class Boosting(GrowingFamily):
 
     def estimator(self, recipe: Recipe) -> Any:
         lightgbm = import_lightgbm()
-        boosting = lightgbm.LGBMClassifier if recipe.n_classes else lightgbm.LGBMRegressor
+        boosting = recipe.task.pick(lightgbm.LGBMRegressor, lightgbm.LGBMClassifier)
         return boosting(**recipe.settings, random_state=recipe.seed, n_jobs=1, verbose=-1)
 
     def start(
