@@ -17,22 +17,10 @@ MOST_OUTPUTS = 12
 TREES = 8
 FOLDS = 3
 LEAST_EXCESS = 0.15  # The share that a stricter split must add to the squared error.
-LEAST_SCORE_LOST = 0.025
+LEAST_SKILL_LOST = 0.03
+STANDARD_ERRORS = 2.5
 
 Split = tuple[np.ndarray, np.ndarray]
-
-
-@dataclass(frozen=True)
-class Proof:
-    """What a stricter split must cost before it is worth a warning."""
-
-    skill_lost: float  # The added squared error, as a share of that of guessing.
-    standard_errors: float
-
-
-LITTLE_PROOF = Proof(0.03, 1.5)
-SOME_PROOF = Proof(0.03, 2.5)
-MUCH_PROOF = Proof(0.1, 3.0)
 
 
 @dataclass(frozen=True)
@@ -149,27 +137,25 @@ def compare(
     flattered: np.ndarray,
     strict: np.ndarray,
     units: np.ndarray | None = None,
-    proof: Proof = SOME_PROOF,
+    standard_errors: float = STANDARD_ERRORS,
 ) -> Effect:
     """Judges two sets of the probe's predictions on the rows that both cover."""
     scored = ~np.isnan(strict[:, 0])
     outputs, weights = rows.outputs(), weights_of(rows.weights, scored)
     errors = [np.linalg.norm(outputs - predicted, axis=1)[scored] for predicted in (flattered, strict)]
     before, after = (float(mean(np.square(error), weights)) for error in errors)
-    least_excess = max(LEAST_EXCESS * before, proof.skill_lost * variance(outputs.T, rows.weights).sum())
+    least_excess = max(LEAST_EXCESS * before, LEAST_SKILL_LOST * variance(outputs.T, rows.weights).sum())
     # Significance is judged on the unsquared errors, which one large group cannot swamp.
     paired = [
         Predictions(error, 0 * error, groups=None if units is None else units[scored], weights=weights)
         for error in errors
     ]
     noise = paired_standard_error(get_metric("mae", 0), *paired)
-    matters = (
-        after - before > least_excess and mean(errors[1] - errors[0], weights) > proof.standard_errors * noise
-    )
+    matters = after - before > least_excess and mean(errors[1] - errors[0], weights) > standard_errors * noise
     metric = _familiar_metric(rows)
     scores = [_score(metric, rows, predicted, scored) for predicted in (flattered, strict)]
     lost = scores[0] - max(scores[1], 0.0)  # A model with an R² below 0 has nothing to lose.
-    return Effect(metric.label, scores[0], scores[1], bool(matters and lost > LEAST_SCORE_LOST))
+    return Effect(metric.label, scores[0], scores[1], bool(matters and lost > 0))
 
 
 def _familiar_metric(rows: Rows) -> Metric:

@@ -3,7 +3,6 @@
 import numpy as np
 
 EXACT = 1e-4  # The share of the variance left over, which allows for rounded cells.
-FAR_FROM_EXACT = 1e-2
 MOST_TERMS = 6
 MOST_STEPS = 14
 MOST_CANDIDATES = 200
@@ -30,8 +29,6 @@ def _find_sum(values: np.ndarray, target: np.ndarray) -> list[int]:
     values, target = _standardised(values[:, usable]), _standardised(target)
     filled = np.nan_to_num(values)
     candidates = np.argsort(-np.abs(target @ filled), kind="stable")[:MOST_CANDIDATES]
-    if _is_out_of_reach(values[:, candidates], target):
-        return []
     chosen: list[int] = []
     for _ in range(min(MOST_STEPS, len(candidates), len(target) // LEAST_ROWS_A_TERM)):
         rows, basis = _basis(values, chosen)
@@ -45,14 +42,6 @@ def _find_sum(values: np.ndarray, target: np.ndarray) -> list[int]:
             needed = _needed(values, target, chosen)
             return sorted(usable[needed].tolist()) if len(needed) <= MOST_TERMS else []
     return []
-
-
-def _is_out_of_reach(values: np.ndarray, target: np.ndarray) -> bool:
-    """Whether even all the standardised columns together leave much of the target unexplained."""
-    if np.isnan(values).any():  # A formula need only hold in the rows that have its columns.
-        return False
-    weights = np.linalg.lstsq(values, target)[0]
-    return bool(np.var(target - values @ weights) > FAR_FROM_EXACT)
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

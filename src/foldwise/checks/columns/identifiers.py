@@ -17,7 +17,6 @@ from foldwise.checks.rows.copies import distinct_rows, equal_rows
 
 NEARLY_ALL = 0.95
 LEAST_ROWS = 8
-FEW_COPIES_LEAVE = 0.75  # The share of rows that are originals.
 MOST_COPIES = 3  # Of a row, on average. A label that comes more often is something to learn from.
 # So many different whole numbers in so narrow a range do not come from measuring: some would coincide.
 LEAST_SHUFFLED_RUN = 30
@@ -25,7 +24,6 @@ WIDEST_RUN = 2.5  # Its range over its length. Rows taken out for a test leave g
 LEAST_RESTARTING_RUN = 20
 YEARS = (1700, 2100)
 CODE = r"[!-~]{1,80}"  # Printable ASCII with no space: neither English nor Chinese prose.
-LONGEST_NAMED_CODE = 80
 
 
 def find_identifiers(frame: pd.DataFrame, truth: np.ndarray | None = None) -> tuple[str, ...]:
@@ -47,8 +45,6 @@ def _unique_in(frame: pd.DataFrame) -> tuple[str, ...]:
 
 def _are_copies(rows: int, others: pd.DataFrame) -> bool:
     """Whether equal rows were copied, or only share a category. `others` is the rest of the originals."""
-    if len(others) >= FEW_COPIES_LEAVE * rows:
-        return True
     differ = others.shape[1] > 0 and 2 * len(distinct_rows(others)) > len(others)
     return differ and rows <= MOST_COPIES * len(others)
 
@@ -63,29 +59,21 @@ def _is_identifier(name: str, column: pd.Series) -> bool:
     present = column.dropna()
     if len(present) < max(len(column) / 2, LEAST_ROWS) or present.nunique() < NEARLY_ALL * len(present):
         return False
-    texts = present.head(1000).astype(str)
-    if is_category(column) or texts.str.fullmatch(CODE).mean() >= NEARLY_ALL:
-        return True
-    return names.KEY.ends(name) and texts.str.len().max() <= LONGEST_NAMED_CODE
+    return is_category(column) or present.head(1000).astype(str).str.fullmatch(CODE).mean() >= NEARLY_ALL
 
 
 def _numbers_rows(name: str, values: np.ndarray) -> bool:
     distinct, steps = len(pd.unique(values)), np.diff(values)
     is_run = np.ptp(values) < WIDEST_RUN * distinct
     restarts = distinct >= max(LEAST_RESTARTING_RUN, len(values) / 5) and np.mean(steps == 1) >= 0.75
+    is_unique = distinct >= NEARLY_ALL * len(values)
     if names.KEY.ends(name):
-        return bool(distinct >= NEARLY_ALL * len(values) or restarts)
-    if names.MAYBE_KEY.ends(name) and distinct >= NEARLY_ALL * len(values):
-        return bool(is_run or (distinct == len(values) and (steps > 0).all() and _same_width(values)))
+        return bool(is_unique or restarts)
     if names.MAYBE_KEY.ends(name):
-        return bool(restarts)
+        return bool((is_unique and is_run) or restarts)
     if distinct < len(values) or not is_run or _is_measured(name, values):
         return False
     return bool(np.mean(np.abs(steps) == 1) >= 0.6 or distinct >= LEAST_SHUFFLED_RUN)
-
-
-def _same_width(values: np.ndarray) -> bool:
-    return len(str(int(values.min()))) == len(str(int(values.max()))) >= 5
 
 
 def _is_measured(name: str, values: np.ndarray) -> bool:

@@ -9,7 +9,7 @@ from foldwise.checks.check import Check, passed, skipped, warned
 from foldwise.checks.columns.formulas import find_formula
 from foldwise.checks.names import MOMENT
 from foldwise.checks.probe import Rows
-from foldwise.checks.rows.time_order import MOST_TURNS_IF_SORTED
+from foldwise.checks.rows.time_order import is_roughly_sorted
 from foldwise.messages import Message, say
 from foldwise.messages.shell import quote
 
@@ -26,7 +26,6 @@ UNLIKE_PAIRS_TO_BE_SURE = 200
 MOST_UNLIKE_NUMBERS = 0.01
 MOST_UNLIKE_IF_EXACT = 0.0005
 LEAST_SKILL = 0.05  # Of the other columns, as R².
-SAME_ORDER = 0.99  # A correlation of ranks.
 FALSE_ALARMS = 0.001
 MOST_BANDS = 20
 LEAST_ROWS_A_BAND = 10
@@ -39,14 +38,15 @@ def check_leaks(rows: Rows, groups: np.ndarray | None, numbers: np.ndarray | Non
         return skipped(CODE, say("checks.too-few-to-tell", least=LEAST_ROWS))
     sample = _sample(rows)
     examined = rows.take(sample)
-    alone = [name for name in _leaking_alone(examined) if not _only_tells_time(rows, name)]
+    # The year is always known in advance.
+    alone = [name for name in _leaking_alone(examined) if not MOMENT.is_all_of(name)]
     alone = [name for name in alone if not _only_shares_a_trend(rows, name)]
     if groups is not None:
         alone = [name for name in alone if not _only_marks_groups(rows, name, groups)]
     together = (
         [] if numbers is None else _leaking_together(examined.features.drop(columns=alone), numbers[sample])
     )
-    if all(_only_tells_time(rows, name) for name in together):
+    if all(MOMENT.is_all_of(name) for name in together):
         together = []
     findings: list[Message] = []
     if alone:
@@ -144,25 +144,13 @@ def _is_banding(values: np.ndarray, truth: np.ndarray) -> bool:
     return bool(gaps.min() > 0 and np.median(gaps) <= WIDEST_GAP * np.median(truth[lasts] - truth[firsts]))
 
 
-def _only_tells_time(rows: Rows, name: str) -> bool:
-    """Whether a column is the year, or only grows down the table while the target wanders up and down."""
-    if MOMENT.is_all_of(name):  # That is always known in advance.
-        return True
-    if rows.n_classes or not is_number(rows.features[name]):
-        return False
-    sides = {"column": as_numbers(rows.features[name]), "row": np.arange(len(rows)), "truth": rows.truth}
-    likeness = pd.DataFrame(sides).rank().corr()["column"].abs()
-    return bool(likeness["row"] >= SAME_ORDER > likeness["truth"])
-
-
 def _only_shares_a_trend(rows: Rows, name: str) -> bool:
     """Whether the row before tells the target as well as the column does, and not because it is sorted."""
     if rows.n_classes or not is_number(rows.features[name]):
         return False
     ranks = pd.Series(rows.truth).rank().to_numpy()
-    steps = np.diff(ranks)
-    is_sorted = min(np.mean(steps > 0), np.mean(steps < 0)) < MOST_TURNS_IF_SORTED
-    return not is_sorted and np.mean(steps**2) <= _unlikeness(as_numbers(rows.features[name]), True, ranks, 0)
+    by_column = _unlikeness(as_numbers(rows.features[name]), True, ranks, 0)
+    return not is_roughly_sorted(ranks) and np.mean(np.diff(ranks) ** 2) <= by_column
 
 
 def _only_marks_groups(rows: Rows, name: str, groups: np.ndarray) -> bool:

@@ -30,11 +30,9 @@ MANY_GROUPS = 100  # A category with so many levels names things, not kinds of t
 LEAST_MEAN_SIZE = 1.5
 LARGEST_GROUP_SHARE = 0.35
 LEAST_EXPLAINED = 0.08
-# With so many rows, groups that explain so little are not worth a quick model, whatever their name.
-SURE_ROWS, IDLE_EXPLAINED = 1000, 0.01
 # The means of arbitrary labels jump from one number to the next (1); those of a quantity glide (0).
 LEAST_ROUGHNESS = 0.5
-NUMBERED_LABEL = r"\D{0,12}\d+"
+STANDARD_ERRORS_IF_NAMED = 1.5
 MOST_PROBED = 2
 ROWS_A_GROUP = 25
 MOST_SEARCHED_ROWS, SEARCHED_STRETCHES = 20_000, 4
@@ -48,12 +46,6 @@ class _Suspect:
     explained: float  # The share of the target's variance that lies between the groups.
     is_named: bool
     is_label: bool  # Otherwise it may be a real feature, and only what other columns give away counts.
-
-    @property
-    def proof(self) -> probe.Proof:
-        if self.is_named:
-            return probe.LITTLE_PROOF
-        return probe.SOME_PROOF if self.is_label else probe.MUCH_PROOF
 
 
 def check_named_groups(rows: Rows, is_grouped: bool) -> Check:
@@ -86,10 +78,7 @@ def check_unnamed_groups(rows: Rows, near_copies: np.ndarray | None) -> tuple[Ch
     found = find_unnamed_groups(searched.features, rows.rng())
     if found is None:
         return None
-    explained, _ = _between_groups(found.codes, np.bincount(found.codes), searched.outputs())
-    if explained < LEAST_EXPLAINED:
-        return None
-    effect = _gain_by_recognising(searched, found.codes, probe.SOME_PROOF)
+    effect = _gain_by_recognising(searched, found.codes, probe.STANDARD_ERRORS)
     if not effect.matters:
         return None
     groups = equal_rows(rows.features[list(found.defining)])
@@ -115,7 +104,7 @@ def _suspect(name: str, column: pd.Series, outputs: np.ndarray) -> _Suspect | No
     is_named = names.is_label(name)
     if is_date(column) or (is_number(column) and not is_whole(as_numbers(column))):
         return None
-    if not is_named and (names.CALENDAR.within(name) or (is_number(column) and names.QUANTITY.within(name))):
+    if not is_named and is_number(column) and names.QUANTITY.within(name):
         return None
     codes = pd.factorize(column, sort=is_number(column), use_na_sentinel=False)[0]
     sizes = np.bincount(codes)
@@ -125,14 +114,12 @@ def _suspect(name: str, column: pd.Series, outputs: np.ndarray) -> _Suspect | No
         return None
     explained, roughness = _between_groups(codes, sizes, outputs)
     if is_named:
-        is_idle = len(codes) >= SURE_ROWS and explained < IDLE_EXPLAINED
-        return None if is_idle else _Suspect(name, codes, explained, True, True)
+        return _Suspect(name, codes, explained, True, True)
     if explained < LEAST_EXPLAINED or (is_number(column) and roughness < LEAST_ROUGHNESS):
         return None
     if is_number(column):
         return _Suspect(name, codes, explained, False, True) if _are_serial(column, codes, sizes) else None
-    are_numbered = column.dropna().head(1000).astype(str).str.fullmatch(NUMBERED_LABEL).all()
-    return _Suspect(name, codes, explained, False, bool(are_numbered) or len(sizes) >= MANY_GROUPS)
+    return _Suspect(name, codes, explained, False, len(sizes) >= MANY_GROUPS)
 
 
 def _between_groups(codes: np.ndarray, sizes: np.ndarray, outputs: np.ndarray) -> tuple[float, float]:
@@ -158,20 +145,20 @@ def _are_serial(column: pd.Series, codes: np.ndarray, sizes: np.ndarray) -> bool
 def _measure(rows: Rows, suspect: _Suspect) -> Effect:
     rows = rows.without([suspect.name])
     if suspect.is_named:
-        return _gain_by_recognising(rows, suspect.codes, suspect.proof)
+        return _gain_by_recognising(rows, suspect.codes, STANDARD_ERRORS_IF_NAMED)
     if suspect.is_label:
         rows.features[suspect.name] = rows.rng().permutation(suspect.codes.max() + 1)[suspect.codes]
-    return _compare_splits(rows, suspect.codes, suspect.proof)
+    return _compare_splits(rows, suspect.codes)
 
 
-def _compare_splits(rows: Rows, groups: np.ndarray, proof: probe.Proof) -> Effect:
+def _compare_splits(rows: Rows, groups: np.ndarray) -> Effect:
     sample = _whole_groups(groups, rows.rng())
     rows, groups = rows.take(sample), as_codes(groups[sample])
     by_group = probe.predict(rows, probe.folds_of(groups, rows.rng()))
-    return probe.compare(rows, probe.predict(rows), by_group, groups, proof)
+    return probe.compare(rows, probe.predict(rows), by_group, groups)
 
 
-def _gain_by_recognising(rows: Rows, groups: np.ndarray, proof: probe.Proof) -> Effect:
+def _gain_by_recognising(rows: Rows, groups: np.ndarray, standard_errors: float) -> Effect:
     """The probe's few small trees seldom learn a small group, as a real model does.
 
     So they are told: each prediction is corrected by the errors on the other rows of its group.
@@ -183,7 +170,7 @@ def _gain_by_recognising(rows: Rows, groups: np.ndarray, proof: probe.Proof) -> 
     of_others = pd.DataFrame(errors).groupby(groups).transform("sum").to_numpy() - errors
     # Counting the row itself as no error shrinks the correction of a small group.
     recognising = by_group + of_others / np.bincount(groups)[groups, None]
-    return probe.compare(rows, recognising, by_group, groups, proof)
+    return probe.compare(rows, recognising, by_group, groups, standard_errors)
 
 
 def _whole_groups(codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -74,16 +74,13 @@ class _Suspects:
     nearest_stranger: np.ndarray  # The nearest that is no copy.
 
     def sets(self) -> np.ndarray | None:
-        """Links all that are near; or, where that chains too many together, only those before a gap."""
+        """Links all that are near; None where that chains too many together."""
         count = len(self.points)
         distances, positions = nearest(self.points, np.arange(count), self.neighbours)
-        for is_linked in (self.closeness.are_near(distances), self.closeness.are_copies(distances)):
-            rows, places = np.nonzero(is_linked)
-            links = sparse.coo_array((np.ones(len(rows)), (rows, positions[rows, places])), (count, count))
-            sets = connected_components(links, directed=False)[1]
-            if np.bincount(sets).max() <= LARGEST_SET_SHARE * count:
-                return sets
-        return None
+        rows, places = np.nonzero(self.closeness.are_near(distances))
+        links = sparse.coo_array((np.ones(len(rows)), (rows, positions[rows, places])), (count, count))
+        sets = connected_components(links, directed=False)[1]
+        return sets if np.bincount(sets).max() <= LARGEST_SET_SHARE * count else None
 
 
 @dataclass(frozen=True)

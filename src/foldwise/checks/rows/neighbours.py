@@ -7,7 +7,7 @@ from foldwise.models.encoders.bounds import fit_bounds
 
 MOST_DIMENSIONS = 32  # A random projection to so many keeps near rows near, and far rows far.
 MOST_CATEGORIES = 50
-CELLS_AT_ONCE = 1_000_000
+ROUNDING = 1e-5  # Distances come from sums of squares, so a zero is only near 0.
 
 
 def standardised(values: np.ndarray) -> np.ndarray:
@@ -34,14 +34,11 @@ def as_points(numbers: np.ndarray, categories: pd.DataFrame, rng: np.random.Gene
 
 def nearest(points: np.ndarray, asked: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The distances and positions, (asked, count), of the nearest other points, the nearest first."""
-    half_squares = np.einsum("ij,ij->i", points, points) / 2
-    distances, positions = [], []
-    for part in np.array_split(asked, -(-len(asked) * len(points) // CELLS_AT_ONCE)):
-        remoteness = half_squares - points[part] @ points.T
-        remoteness[np.arange(len(part)), part] = np.inf
-        found = np.argpartition(remoteness, count - 1, axis=1)[:, :count]
-        lengths = np.linalg.norm(points[found] - points[part, None], axis=2)
-        order = np.argsort(lengths, axis=1, kind="stable")
-        distances.append(np.take_along_axis(lengths, order, axis=1))
-        positions.append(np.take_along_axis(found, order, axis=1))
-    return np.vstack(distances), np.vstack(positions)
+    from sklearn.neighbors import NearestNeighbors
+
+    search = NearestNeighbors(n_neighbors=count + 1, algorithm="brute").fit(points)
+    distances, positions = search.kneighbors(points[asked])
+    distances[distances < ROUNDING] = 0
+    # The first is the point itself, or a twin of it, which then takes its place further on.
+    others = np.where(positions == asked[:, None], positions[:, :1], positions)
+    return distances[:, 1:], others[:, 1:]

@@ -32,9 +32,7 @@ def check_time_order(rows: Rows, is_ordered: bool, has_groups: bool) -> Check:
     clocks.sort(key=lambda name: (not _is_sorted(rows.features[name]), -rows.features[name].nunique()))
     outcome = passed(CODE, say("checks.no-time"))
     for name in clocks[:MOST_PROBED]:
-        column = rows.features[name]
-        proof = probe.SOME_PROOF if is_date(column) or _is_sorted(column) else probe.MUCH_PROOF
-        effect = _measure(rows, as_numbers(column), proof)
+        effect = _measure(rows, as_numbers(rows.features[name]))
         if effect and effect.matters:
             return warned(
                 CODE, "flatters", say("checks.time", column=name, typed=quote(name), **effect.shown()), [name]
@@ -48,6 +46,11 @@ def check_time_order(rows: Rows, is_ordered: bool, has_groups: bool) -> Check:
 
 def _is_sorted(column: pd.Series) -> bool:
     return bool(column.dropna().is_monotonic_increasing or column.dropna().is_monotonic_decreasing)
+
+
+def is_roughly_sorted(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool(min(np.mean(steps > 0), np.mean(steps < 0)) < MOST_TURNS_IF_SORTED)
 
 
 def _named_for_time(features: pd.DataFrame) -> list[str]:
@@ -65,7 +68,7 @@ def _is_clock(name: str, column: pd.Series) -> bool:
     return is_date(column) or names.MOMENT.is_all_of(name) or _is_sorted(column)
 
 
-def _measure(rows: Rows, times: np.ndarray, proof: probe.Proof) -> Effect | None:
+def _measure(rows: Rows, times: np.ndarray) -> Effect | None:
     shuffled = rows.rng().permutation(np.flatnonzero(~np.isnan(times)))  # Ties are in no other order.
     order = shuffled[np.argsort(times[shuffled], kind="stable")]
     sample = order[stretches(len(order), probe.PROBE_ROWS, STRETCHES)]
@@ -75,7 +78,7 @@ def _measure(rows: Rows, times: np.ndarray, proof: probe.Proof) -> Effect | None
     splits = [(np.arange(start), np.arange(start, end)) for start, end in pairwise(bounds)]
     if not splits:
         return None
-    return probe.compare(rows, probe.predict(rows), probe.predict(rows, splits), proof=proof)
+    return probe.compare(rows, probe.predict(rows), probe.predict(rows, splits))
 
 
 def _likeness_of_neighbours(rows: Rows) -> float | None:
@@ -83,15 +86,12 @@ def _likeness_of_neighbours(rows: Rows) -> float | None:
     if rows.n_classes:
         return None
     rows = rows.take(stretches(len(rows), probe.PROBE_ROWS, STRETCHES))
-    steps = np.diff(rows.truth)
-    is_sorted = min(np.mean(steps > 0), np.mean(steps < 0)) < MOST_TURNS_IF_SORTED
-    least = max(LEAST_AUTOCORRELATION, 4 / np.sqrt(len(rows)))
-    if is_sorted or _autocorrelation(rows.outputs()[:, 0]) < least:
+    if is_roughly_sorted(rows.truth) or _autocorrelation(rows.outputs()[:, 0]) < LEAST_AUTOCORRELATION:
         return None
     blocks = np.arange(len(rows)) * STRETCHES // len(rows)
     errors = rows.outputs() - probe.predict(rows, probe.folds_of(blocks, rows.rng()))
     likeness = _autocorrelation(errors[:, 0])
-    return likeness if likeness >= least else None
+    return likeness if likeness >= LEAST_AUTOCORRELATION else None
 
 
 def _autocorrelation(values: np.ndarray) -> float:

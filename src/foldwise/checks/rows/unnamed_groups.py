@@ -20,7 +20,6 @@ MOST_STEPS = 6
 MOST_PAIRS = 3000
 LEAST_GROUPS = 10
 LEAST_MEAN_SIZE = 1.8
-LARGEST_GROUP_SHARE = 0.2
 LEAST_STANDARD_ERRORS = 4.0
 CONSTANT = 0.97  # Agreement beyond chance, from 0 to 1. A few slips do not unmake a group.
 LEAST_SAVING = 0.25  # Over the price.
@@ -61,8 +60,10 @@ class _Repeats:
                 return
             agreement, is_clear = self._agreement_within(groups)
             is_constant = agreement >= CONSTANT
-            are_groups = len(sizes) >= LEAST_GROUPS and sizes.max() <= LARGEST_GROUP_SHARE * len(groups)
-            if are_groups and np.count_nonzero(is_constant & self.are_numbers) >= LEAST_NUMBERS:
+            if (
+                len(sizes) >= LEAST_GROUPS
+                and np.count_nonzero(is_constant & self.are_numbers) >= LEAST_NUMBERS
+            ):
                 saved = self.entropies[is_constant].sum() * (1 - len(sizes) / len(groups))
                 names = tuple(self.names[sorted(defining)]), tuple(self.names[is_constant])
                 yield UnnamedGroups(groups, *names, saving=saved / _entropy(groups) - 1)
