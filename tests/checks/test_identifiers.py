@@ -17,6 +17,7 @@ def identifiers(name, values):
     [
         ("n", np.arange(ROWS) + 1),
         ("Unnamed: 0", np.arange(ROWS)),
+        ("X", np.arange(ROWS) + 1),
         ("a", RNG.permutation(ROWS) + 5000),
         ("left", np.sort(RNG.choice(280, ROWS, replace=False))),
         ("customerID", RNG.choice(10**9, ROWS, replace=False)),
@@ -58,3 +59,8 @@ def test_a_column_can_be_kept_on_request():
 
 def test_a_running_number_over_sorted_classes_is_one_warning():
     assert warnings(noise(ROWS).assign(n=np.arange(ROWS), y=np.arange(ROWS) < 100)) == {"id-column": ("n",)}
+
+
+def test_a_running_number_is_found_in_a_short_table_and_in_one_pasted_twice():
+    frame = noise(20).assign(n=np.arange(20))
+    assert screening(frame).identifiers == screening(pd.concat([frame] * 2)).identifiers == ("n",)

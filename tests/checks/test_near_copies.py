@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE
+from scipy.spatial.distance import cdist
 
 import foldwise
 from foldwise.checks import check_test
 from foldwise.checks.rows.interpolated import find_interpolated
+from foldwise.checks.rows.neighbours import nearest
 from tests.checks.screened import check, noise, screening
 from tests.tables import check as reported
 
@@ -22,6 +24,18 @@ def jittered(columns=6, size=0.02, times=3):
 def test_the_sets_are_those_that_were_made(columns, size):
     sets = screening(jittered(columns, size)).groups
     np.testing.assert_array_equal(sets, np.arange(3 * ORIGINALS) % ORIGINALS)
+
+
+def test_sets_of_thirty_are_found():
+    assert len(np.unique(screening(jittered(times=30)).near_copies)) == ORIGINALS
+
+
+def test_a_point_is_not_its_own_neighbour_even_among_twins():
+    points = np.repeat(np.random.default_rng(0).normal(size=(10, 20)), 3, axis=0)
+    distances, positions = nearest(points, np.arange(30), 5)
+    np.testing.assert_allclose(distances, np.sort(cdist(points, points))[:, 1:6])
+    np.testing.assert_allclose(distances, np.take_along_axis(cdist(points, points), positions, axis=1))
+    assert (positions != np.arange(30)[:, None]).all()
 
 
 def test_near_copies_of_noise_share_a_fold_and_score_at_chance():

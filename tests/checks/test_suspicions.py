@@ -176,3 +176,16 @@ def test_a_class_of_one_row_is_not_said_to_have_none():
 def test_a_tiny_table_skips_what_it_cannot_tell():
     statuses = {one.code: one.status for one in screening(noise(6)).checks}
     assert [statuses[code] for code in ("target-leak", "repeated-groups", "time-order")] == ["skipped"] * 3
+
+
+def test_a_leak_of_a_rare_class_is_found_in_a_long_table():
+    frame = noise(60_000, 1).assign(y=np.arange(60_000) < 30)
+    assert check(frame.assign(refund=frame.v0.where(frame.y)), "target-leak").columns == ("refund",)
+
+
+def test_one_row_that_stands_out_everywhere_makes_no_leak():
+    frame = noise(ROWS)
+    top = frame.y == frame.y.max()
+    assert check(frame.assign(flag=top), "target-leak").status == "pass"
+    assert check(frame.assign(y=frame.v0 == frame.v0.max()), "target-leak").status == "pass"
+    assert check(frame.mask(top, 99999), "target-leak").status == "pass"

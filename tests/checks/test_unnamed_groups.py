@@ -38,6 +38,12 @@ def test_rows_are_one_group_only_if_they_agree_in_every_group_column():
     assert result.to_dict()["features"] == ["v0", "v1", "v2", "v3"]
 
 
+def test_groups_that_are_kept_together_as_near_copies_are_only_a_notice():
+    frame = visits().drop(columns=["v0", "v1", "v2"])
+    found = check(frame.assign(pulse=frame.age + 0.01 * noise(len(frame)).y), "repeated-groups")
+    assert (found.status, found.gravity) == ("warn", "notice")
+
+
 def test_groups_that_tell_nothing_of_the_target_pass():
     assert warnings(visits(effect=0)) == {}
 
