@@ -1,4 +1,8 @@
-"""What could make a score untrue: copies, identifiers, leaks, groups, time order, a worn test set."""
+"""What could make a score untrue: copies, identifiers, leaks, groups, time order, a worn test set.
+
+The counts beside the constants are of the 299 ordinary tables of `benchmarks.checks` that are not set aside.
+Its `vary` prints the warnings that another value brings or loses.
+"""
 
 from foldwise.checks.check import Check
 from foldwise.checks.columns.identifiers import find_identifiers

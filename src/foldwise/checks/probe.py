@@ -16,9 +16,10 @@ MOST_COLUMNS = 30
 MOST_OUTPUTS = 12
 TREES = 8
 FOLDS = 3
-LEAST_EXCESS = 0.15  # The share that a stricter split must add to the squared error.
-LEAST_SKILL_LOST = 0.03
-STANDARD_ERRORS = 2.5
+# The share that a stricter split must add to the squared error. Twice this loses 8 warnings; 0 adds 1.
+LEAST_EXCESS = 0.15
+LEAST_SKILL_LOST = 0.03  # The same, as a share of the error of guessing. Twice this loses 6 warnings.
+STANDARD_ERRORS = 2.5  # 1.5 adds 11 warnings.
 
 Split = tuple[np.ndarray, np.ndarray]
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-EXACT = 1e-4  # The share of the variance left over, which allows for rounded cells.
+# The share of the variance left over, which allows for rounded cells. From a tenth of this to ten times it,
+# the same tables warn.
+EXACT = 1e-4
 MOST_TERMS = 6
 MOST_STEPS = 14
 MOST_CANDIDATES = 200

@@ -15,13 +15,14 @@ from foldwise.checks.cells import (
 )
 from foldwise.checks.rows.copies import distinct_rows, equal_rows
 
-NEARLY_ALL = 0.95
+NEARLY_ALL = 0.95  # 0.85 sets one more column aside.
 LEAST_ROWS = 8
 MOST_COPIES = 3  # Of a row, on average. A label that comes more often is something to learn from.
 # So many different whole numbers in so narrow a range do not come from measuring: some would coincide.
-LEAST_SHUFFLED_RUN = 30
-WIDEST_RUN = 2.5  # Its range over its length. Rows taken out for a test leave gaps.
-LEAST_RESTARTING_RUN = 20
+LEAST_SHUFFLED_RUN = 30  # From 8 to 60, no table changes.
+# Its range over its length. Rows taken out for a test leave gaps. Half this misses one; twice finds no more.
+WIDEST_RUN = 2.5
+LEAST_RESTARTING_RUN = 20  # Twice this misses one; half finds no more.
 YEARS = (1700, 2100)
 CODE = r"[!-~]{1,80}"  # Printable ASCII with no space: neither English nor Chinese prose.
 

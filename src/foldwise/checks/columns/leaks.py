@@ -20,16 +20,18 @@ MOST_CELLS = 2_000_000
 LEAST_SAMPLE = 300
 # How unlike the targets of rows that are neighbours in a column may be, as a share of that of any two rows.
 # In a small table a strong, honest measurement can come near 0.1.
-MOST_UNLIKE_CLASSES = 0.05
-MOST_UNLIKE_CLASSES_IF_SURE = 0.11
+MOST_UNLIKE_CLASSES = 0.05  # Half this changes no table; 0.11 takes the petals of iris for leaks.
+MOST_UNLIKE_CLASSES_IF_SURE = 0.11  # It finds one more column, a runner's bib number that gives the race.
 UNLIKE_PAIRS_TO_BE_SURE = 200
-MOST_UNLIKE_NUMBERS = 0.01
+MOST_UNLIKE_NUMBERS = 0.01  # Half this loses the warning on 3 tables; twice adds it on 5.
 MOST_UNLIKE_IF_EXACT = 0.0005
 LEAST_SKILL = 0.05  # Of the other columns, as R².
-FALSE_ALARMS = 0.001
-MOST_BANDS = 20
-LEAST_ROWS_A_BAND = 10
-WIDEST_GAP = 0.2  # Between two bands, over a band's width. Cutting a scale leaves none; a large effect does.
+FALSE_ALARMS = 0.001  # The chance that some column singles out a few rare rows by luck.
+MOST_BANDS = 20  # From 10 to 40, no table changes.
+LEAST_ROWS_A_BAND = 10  # Twice this misses bands in 3 tables; half finds no more.
+# Between two bands, over a band's width. Cutting a scale leaves none; a large effect does. Half this misses
+# bands in 3 tables; twice adds a column to 2 warnings.
+WIDEST_GAP = 0.2
 
 
 def check_leaks(rows: Rows, groups: np.ndarray | None, numbers: np.ndarray | None) -> Check:

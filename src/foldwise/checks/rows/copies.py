@@ -14,11 +14,13 @@ from scipy.special import pdtrc
 from foldwise.checks.cells import as_codes, first_of_each
 
 MOST_SINGLE_COLUMNS = 16
-CUTS = 6
-MOST_EXPECTED_TWINS = 0.2
-MOST_CHANCE_SHARE = 0.2  # Of the sets that are called copies.
-SIGNIFICANCE = 0.01
-LEAST_COPIED_SHARE = 0.1  # Among many chance twins, a few unlikely ones are chance too.
+CUTS = 6  # 3 or 12 changes the copies of 6 or 5 tables, each by at most 15 rows.
+MOST_EXPECTED_TWINS = 0.2  # Half this finds fewer copies in 6 tables, and no limit finds more in 6.
+# Of the sets that are called copies. Half this finds fewer in 7 tables, and no limit finds more in 6.
+MOST_CHANCE_SHARE = 0.2
+SIGNIFICANCE = 0.01  # 0.05 calls one or two chance twins copies in 3 more tables; 0.001 loses 2 tables.
+# Among many chance twins, a few unlikely ones are chance too. 0 adds 3 tables; 0.2 loses 2.
+LEAST_COPIED_SHARE = 0.1
 # One row that fills much of the table is a state such as "nothing measured", not a record entered twice.
 STATE_SHARE = 0.05
 STATE_TIMES_MEDIAN = 20

@@ -24,15 +24,17 @@ from foldwise.messages import say
 from foldwise.messages.shell import quote
 
 CODE = "repeated-groups"
-LEAST_NAMED_GROUPS = 5
-LEAST_GROUPS = 15
-MANY_GROUPS = 100  # A category with so many levels names things, not kinds of things.
-LEAST_MEAN_SIZE = 1.5
+LEAST_NAMED_GROUPS = 5  # 10 loses 2 warnings.
+LEAST_GROUPS = 15  # 8 takes kinds, such as the world's regions, for groups in 2 tables; 30 loses 2 warnings.
+# A category with so many levels names things, not kinds of things. Half this adds no warning; without it, one
+# goes.
+MANY_GROUPS = 100
+LEAST_MEAN_SIZE = 1.5  # 3 loses one warning.
 LARGEST_GROUP_SHARE = 0.35
-LEAST_EXPLAINED = 0.08
+LEAST_EXPLAINED = 0.08  # 0 adds one warning; twice this loses none.
 # The means of arbitrary labels jump from one number to the next (1); those of a quantity glide (0).
-LEAST_ROUGHNESS = 0.5
-STANDARD_ERRORS_IF_NAMED = 1.5
+LEAST_ROUGHNESS = 0.5  # Without it one more table warns; 1 loses 5 warnings.
+STANDARD_ERRORS_IF_NAMED = 1.5  # The probe's usual 2.5 loses 2 warnings.
 MOST_PROBED = 2
 ROWS_A_GROUP = 25
 MOST_SEARCHED_ROWS, SEARCHED_STRETCHES = 20_000, 4

@@ -29,11 +29,13 @@ LEAST_WHOLE_DEVIATION = 4.0
 # A row's offset is its distance from the line, over that to its 12th neighbour.
 EXACT_OFFSET, LEAST_EXACT_COLUMNS = 0.01, 3
 ROUNDED_OFFSET, LEAST_ROUNDED_COLUMNS = 0.06, 4
-OFFSET_AMONG_FEW = 0.002  # Once most made-up rows are gone, the neighbours are farther away.
+# Once most made-up rows are gone, the neighbours are farther away. That second look finds 2% to 5% more of
+# them in the `oversampled` traps.
+OFFSET_AMONG_FEW = 0.002
 # By chance, far more rows are within twice an offset than within it.
-LEAST_SHARE_OF_CLOSE = 0.65
-LEAST_SHARE = 0.15  # Of a class.
-MOST_SHARE_IF_REAL = 0.03
+LEAST_SHARE_OF_CLOSE = 0.65  # 0 adds one false warning.
+LEAST_SHARE = 0.15  # Of a class. From 0.07 to 0.3, no table or trap changes.
+MOST_SHARE_IF_REAL = 0.03  # With no limit, 17 tables are falsely called oversampled.
 
 
 @dataclass(frozen=True)

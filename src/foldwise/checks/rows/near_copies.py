@@ -28,11 +28,15 @@ MOST_ROWS = 30_000  # Comparing every row with every other takes seconds from he
 ASKED_ROWS = 200
 NEIGHBOURS = 20
 MANY_NEIGHBOURS = 60  # For sets of copies that outnumber `NEIGHBOURS`.
-CLEARLY_MORE = 1.02  # A looser test must find so many times the rows that a stricter one does.
-LEAST_SHARE_WITH_GAP = 0.75  # Of the rows with a near one. Round values make clumps too, but ragged ones.
-TIMES_CHANCE = 4
+# A looser test must find so many times the rows that a stricter one does. At 1, the sets of 2 of the 20
+# `jittered` traps run together.
+CLEARLY_MORE = 1.02
+# Of the rows with a near one. Round values make clumps too, but ragged ones. 0.5 adds 3 warnings; 0.9 loses
+# 2.
+LEAST_SHARE_WITH_GAP = 0.75
+TIMES_CHANCE = 4  # 2 adds 7 warnings; 8 loses 2.
 # Sets can be kept together if none is so large that it would take a fold, or a class, with it.
-LARGEST_SET_SHARE = 0.1
+LARGEST_SET_SHARE = 0.1  # Half this leaves one table's sets parted; twice changes none.
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,8 @@ class _Closeness:
         return np.logical_or.accumulate(ends_set[:, ::-1], axis=1)[:, ::-1]
 
 
-# Few columns need the strict ones, and much noise the loose ones.
+# Few columns need the strict ones, and much noise the loose ones. Without any one of them, a warning is lost
+# or the sets of some `jittered` traps run together.
 _CLOSENESSES = (
     _Closeness(0.02, 2.0, 0.08),
     _Closeness(0.1, 2.0, 0.08),

@@ -13,14 +13,14 @@ from foldwise.messages import say
 from foldwise.messages.shell import quote
 
 CODE = "time-order"
-LEAST_MOMENTS = 5
+LEAST_MOMENTS = 5  # 3 adds 2 warnings; 10 loses 3.
 MOST_MISSING = 0.2
 MOST_PROBED = 2
 STRETCHES = 15
 # Where the forward splits are cut. On average they train on as many rows as the shuffled ones.
 CUTS = (1 / 2, 2 / 3, 5 / 6)
-LEAST_AUTOCORRELATION = 0.65
-MOST_TURNS_IF_SORTED = 0.15
+LEAST_AUTOCORRELATION = 0.65  # 0.4 adds 16 warnings; 0.8 loses 6.
+MOST_TURNS_IF_SORTED = 0.15  # 0 adds 24 warnings on tables that are sorted by their target; 0.3 loses 2.
 
 
 def check_time_order(rows: Rows, is_ordered: bool, has_groups: bool) -> Check:

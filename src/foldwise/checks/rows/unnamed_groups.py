@@ -15,15 +15,18 @@ from foldwise.checks.cells import as_codes, is_number
 from foldwise.checks.names import CALENDAR
 
 MOST_COLUMNS = 100
-MOST_STARTS = 4
+MOST_STARTS = 4  # One start loses 2 warnings.
 MOST_STEPS = 6
 MOST_PAIRS = 3000
-LEAST_GROUPS = 10
-LEAST_MEAN_SIZE = 1.8
+LEAST_GROUPS = 10  # 20 loses one warning.
+LEAST_MEAN_SIZE = 1.8  # 1.5 loses one warning.
 LEAST_STANDARD_ERRORS = 4.0
-CONSTANT = 0.97  # Agreement beyond chance, from 0 to 1. A few slips do not unmake a group.
-LEAST_SAVING = 0.25  # Over the price.
-LEAST_NUMBERS = 2  # Labels that go together, as a town and its county do, are a matter of named groups.
+# Agreement beyond chance, from 0 to 1. A few slips do not unmake a group. 0.9 joins different people in 9 of
+# the 20 `visits` traps.
+CONSTANT = 0.97
+LEAST_SAVING = 0.25  # Over the price. Half this adds 2 warnings; twice loses one.
+# Labels that go together, as a town and its county do, are a matter of named groups. 3 loses 2 warnings.
+LEAST_NUMBERS = 2
 
 
 @dataclass(frozen=True)

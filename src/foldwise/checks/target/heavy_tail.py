@@ -14,9 +14,9 @@ CODE = "heavy-tail"
 LEAST_ROWS = 30
 # The losses' mean square over their squared mean. For squared errors it is the errors' kurtosis: 3 for
 # normal errors and 9 for exponential ones.
-LEAST_UNEVENNESS = 9.0
+LEAST_UNEVENNESS = 9.0  # 6 adds 10 warnings; 13 loses 9.
 # The rows over the unevenness: how many equal losses would give as sure a mean. More are enough.
-MOST_EFFECTIVE_ROWS = 35
+MOST_EFFECTIVE_ROWS = 35  # 20 loses 7 warnings; 70 adds 13.
 WORST_SHARE = 0.01
 LEAST_WORST_ROWS = 3
 

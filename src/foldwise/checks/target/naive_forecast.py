@@ -22,10 +22,10 @@ MOST_PAIRED_COLUMNS = 4
 LEAST_MEAN_LENGTH = 3
 FULL_GRID = 0.8  # The share of all pairs of a series and a time that have a row.
 MOST_CHOOSING_ROWS = 2000
-SIMPLER_WINS_WITHIN = 0.1
+SIMPLER_WINS_WITHIN = 0.1  # At 0, 11 of the 20 `seasonal_shops` traps name twice their season; at 0.05, one.
 # The model is better if its loss is under this share of the rival's, or less by so many standard errors.
 CLEARLY_LESS = 0.8
-STANDARD_ERRORS = 1.645
+STANDARD_ERRORS = 1.645  # One-sided, at 5%.
 
 
 @dataclass(frozen=True)
