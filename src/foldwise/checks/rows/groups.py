@@ -34,6 +34,7 @@ LARGEST_GROUP_SHARE = 0.35
 LEAST_EXPLAINED = 0.08  # 0 adds one warning; twice this loses none.
 # The means of arbitrary labels jump from one number to the next (1); those of a quantity glide (0).
 LEAST_ROUGHNESS = 0.5  # Without it one more table warns; 1 loses 5 warnings.
+NUMBERED_LABEL = r"\D{0,12}\d+"  # Such as the zip codes of modeldata::Sacramento, z95838.
 STANDARD_ERRORS_IF_NAMED = 1.5  # The probe's usual 2.5 loses 2 warnings.
 MOST_PROBED = 2
 ROWS_A_GROUP = 25
@@ -121,7 +122,8 @@ def _suspect(name: str, column: pd.Series, outputs: np.ndarray) -> _Suspect | No
         return None
     if is_number(column):
         return _Suspect(name, codes, explained, False, True) if _are_serial(column, codes, sizes) else None
-    return _Suspect(name, codes, explained, False, len(sizes) >= MANY_GROUPS)
+    are_numbered = column.dropna().head(1000).astype(str).str.fullmatch(NUMBERED_LABEL).all()
+    return _Suspect(name, codes, explained, False, bool(are_numbered) or len(sizes) >= MANY_GROUPS)
 
 
 def _between_groups(codes: np.ndarray, sizes: np.ndarray, outputs: np.ndarray) -> tuple[float, float]:
