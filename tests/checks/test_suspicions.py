@@ -189,3 +189,10 @@ def test_one_row_that_stands_out_everywhere_makes_no_leak():
     assert check(frame.assign(flag=top), "target-leak").status == "pass"
     assert check(frame.assign(y=frame.v0 == frame.v0.max()), "target-leak").status == "pass"
     assert check(frame.mask(top, 99999), "target-leak").status == "pass"
+
+
+def test_numbered_labels_are_groups_and_other_labels_are_kinds():
+    place = np.arange(ROWS) % 20
+    frame = noise(ROWS).assign(y=lambda f: f.y + f.v0 + 2 * noise(20, seed=1).y.to_numpy()[place])
+    assert warnings(frame.assign(zip=[f"z{95800 + one}" for one in place])) == {"repeated-groups": ("zip",)}
+    assert warnings(frame.assign(style=np.array(list("abcdefghijklmnopqrst"))[place])) == {}
