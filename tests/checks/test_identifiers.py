@@ -22,6 +22,7 @@ def identifiers(name, values):
         ("left", np.sort(RNG.choice(280, ROWS, replace=False))),
         ("customerID", RNG.choice(10**9, ROWS, replace=False)),
         ("订单编号", RNG.choice(10**9, ROWS, replace=False)),
+        ("order_no", 100_000 + 37 * np.arange(ROWS)),
         ("Sample Number", np.arange(ROWS) % 70),
         ("ref", [f"A-{number:x}" for number in RNG.choice(10**9, ROWS, replace=False)]),
     ],

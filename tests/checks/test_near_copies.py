@@ -27,7 +27,7 @@ def test_the_sets_are_those_that_were_made(columns, size):
 
 
 def test_sets_of_thirty_are_found():
-    assert len(np.unique(screening(jittered(times=30)).near_copies)) == ORIGINALS
+    assert len(np.unique(screening(jittered(times=30)).groups)) == ORIGINALS
 
 
 def test_a_point_is_not_its_own_neighbour_even_among_twins():

@@ -71,10 +71,15 @@ def _numbers_rows(name: str, values: np.ndarray) -> bool:
     if names.KEY.ends(name):
         return bool(is_unique or restarts)
     if names.MAYBE_KEY.ends(name):
-        return bool((is_unique and is_run) or restarts)
+        are_handed_out = (steps > 0).all() and _same_width(values)  # As the numbers of orders are, with gaps.
+        return bool((is_unique and is_run) or restarts or are_handed_out)
     if distinct < len(values) or not is_run or _is_measured(name, values):
         return False
     return bool(np.mean(np.abs(steps) == 1) >= 0.6 or distinct >= LEAST_SHUFFLED_RUN)
+
+
+def _same_width(values: np.ndarray) -> bool:
+    return len(str(int(values.min()))) == len(str(int(values.max()))) >= 5
 
 
 def _is_measured(name: str, values: np.ndarray) -> bool:
