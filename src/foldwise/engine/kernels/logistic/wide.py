@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.sparse.linalg import LinearOperator, cg
 
 from foldwise.engine.kernels.logistic.loss import LogLoss
 
@@ -49,18 +50,10 @@ def newton_from(start: np.ndarray, loss: LogLoss, l2: np.ndarray, tolerance: flo
 def _newton_step(
     loss: LogLoss, l2: np.ndarray, probabilities: np.ndarray, gradient: np.ndarray
 ) -> np.ndarray:
-    step, residual = np.zeros(loss.shape), -gradient
-    direction, square = residual, np.vdot(residual, residual)
-    enough = square * RESIDUAL_LEFT**2
-    for _ in range(MOST_CONJUGATE_STEPS):
-        curved = loss.hessian_times(probabilities, direction) + l2 * direction
-        curvature = np.vdot(direction, curved)
-        if curvature <= 0:  # Only rounding is left of the gradient.
-            break
-        step += square / curvature * direction
-        residual = residual - square / curvature * curved
-        last, square = square, np.vdot(residual, residual)
-        if square <= enough:
-            break
-        direction = residual + square / last * direction
-    return step
+    def curved(flat: np.ndarray) -> np.ndarray:
+        direction = flat.reshape(loss.shape)
+        return (loss.hessian_times(probabilities, direction) + l2 * direction).ravel()
+
+    hessian = LinearOperator((gradient.size, gradient.size), curved, dtype=float)
+    step, _ = cg(hessian, -gradient.ravel(), rtol=RESIDUAL_LEFT, maxiter=MOST_CONJUGATE_STEPS)
+    return step.reshape(loss.shape)
