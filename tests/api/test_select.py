@@ -178,8 +178,7 @@ def test_the_reports_plain_code_runs_and_predicts_like_the_model(models, n_class
     method = "predict_proba" if n_classes else "predict"
     new = foldwise.read_table(mixed(100, seed=1).drop(columns="y"))
     theirs, ours = getattr(names["model"], method)(new), getattr(result, method)(new)
-    is_noisy = n_classes == 3 or models == "network"  # A network starts from other random weights.
-    assert np.corrcoef(theirs.ravel(), ours.ravel())[0, 1] > (0.85 if is_noisy else 0.95)
+    assert np.corrcoef(theirs.ravel(), ours.ravel())[0, 1] > (0.85 if n_classes == 3 else 0.95)
     exec(code, names)
     np.testing.assert_array_equal(getattr(names["model"], method)(new), theirs)
 

@@ -240,12 +240,19 @@ def _view_steps(member: FittedRecipe, encoder: Encoder, script: Script) -> list[
         steps.append(script.call(make_union, script.call(FunctionTransformer), splines))
     for scores in view.program.steps(Interpolate):
         ranks = script.call(QuantileTransformer, n_quantiles=QUANTILES, output_distribution="normal")
+        # scikit-learn sends a column's ends out to ±5.2, which a network then takes for far outliers.
+        end = round(max((float(one[-1]) for one in scores.scores), default=BOUND), 2)
+        ranks = script.call(make_pipeline, ranks, _within(end, script))
         ranked = bracketed("(", [ranks, str(_places(encoder, scores.columns))], ")")
         if view.columns is None:  # After a selection, the columns' places are not known.
             steps.append(script.call(make_column_transformer, ranked, remainder="passthrough"))
     if recipe.view.shape in ("bounded", "kernel"):
-        steps.append(script.call(FunctionTransformer, "np.clip", kw_args={"a_min": -BOUND, "a_max": BOUND}))
+        steps.append(_within(BOUND, script))
     for kernel in view.program.steps(GaussianKernel):
         gamma, centres = float(f"{kernel.gamma:.4g}"), len(kernel.centres)
         steps.append(script.call(Nystroem, gamma=gamma, n_components=centres, random_state=0))
     return steps
+
+
+def _within(bound: float, script: Script) -> str:
+    return script.call(FunctionTransformer, "np.clip", kw_args={"a_min": -bound, "a_max": bound})
