@@ -55,7 +55,7 @@ def no_signal(trial):
     "findings.may-be-too-good findings.method-too-good* compare.too-good",
 )
 def names_cause(trial):
-    """The verdict names plain noise, a planted leak, too simple a model, or a metric that cannot be beaten."""
+    """The verdict names noise, a planted leak, too simple a model, or a metric that cannot be beaten."""
     code = trial.said["verdict"]["code"]
     yield "", code == RIGHT_VERDICTS[trial.setting.case], code
 
