@@ -20,10 +20,7 @@ SETTINGS = [
     Setting(THREE_CLASSES, 150, goal="costs", split="time", dirt="blanks"),
     Setting(THREE_CLASSES, 150, goal="named", split="groups", weights="wild", dirt="rare-class"),
 ]
-FAULTS = {
-    "range-holds-prediction": "A set leaves out a class that was predicted by costs or a floor.",
-    "stops-at-ceiling": "Predictions and ranges pass a ceiling.",
-}
+FAULTS = {}  # By claim, why it is known to fail.
 
 
 @pytest.fixture(scope="module")

@@ -134,7 +134,6 @@ def test_compare_is_the_same_from_either_side_and_finds_no_gain_over_itself(task
     assert (itself.gain.value, itself.differs) == (0, False)
 
 
-@fault("Rows of a class that the model never saw are left out of the score.")
 def test_monitor_counts_a_row_of_a_new_class_as_wrong():
     trial = trial_of("several-classes")
     rows = trial.sample.batch.assign(y=lambda rows: rows.y.mask(rows.index % 3 == 0, "fir"))
