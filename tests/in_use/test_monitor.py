@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from sklearn.metrics import mean_pinball_loss, root_mean_squared_error
 
 import foldwise
-from foldwise.in_use.promises import Promise
+from foldwise.in_use.monitoring.promises import Promise
 from foldwise.metrics import Estimate, get_metric
 from foldwise.report.document import Callout
 from foldwise.report.monitor import describe_monitoring

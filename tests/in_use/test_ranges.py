@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit
 
 import foldwise
-from foldwise.in_use.error_size import Errors, ErrorSize
-from foldwise.in_use.ranges import Scores
+from foldwise.in_use.ranges.conformal import Scores
+from foldwise.in_use.ranges.error_size import Errors, ErrorSize
 from foldwise.metrics import Units
 from foldwise.table import read
 from tests.tables import LOGISTIC, RIDGE, linear, noise

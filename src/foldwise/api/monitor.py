@@ -6,7 +6,7 @@ from typing import Any
 from foldwise.api.given_study import StudyOrFolder, as_selection
 from foldwise.api.results.selection import companion_of, model_of, result_of
 from foldwise.api.results.shown import Shown
-from foldwise.in_use.monitoring import Monitoring, monitor_rows
+from foldwise.in_use.monitoring.watching import Monitoring, monitor_rows
 from foldwise.report.document import Document
 from foldwise.report.monitor import describe_monitoring
 from foldwise.store.results import check_folder_for

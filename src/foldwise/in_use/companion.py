@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from foldwise.in_use.ranges import Ranges, Sets
-from foldwise.in_use.summaries import Summary
+from foldwise.in_use.monitoring.summaries import Summary
+from foldwise.in_use.ranges.conformal import Ranges, Sets
 from foldwise.table.stored_rows import StoredRows
 
 

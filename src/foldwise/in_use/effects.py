@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from foldwise.in_use.summaries import as_numbers
+from foldwise.in_use.monitoring.summaries import as_numbers
 from foldwise.in_use.typical_rows import from_seconds
 from foldwise.messages import Message, say
 from foldwise.models.encoders.categories import repeated_levels

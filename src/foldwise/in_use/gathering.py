@@ -8,8 +8,8 @@ import numpy as np
 
 from foldwise.in_use.companion import Companion
 from foldwise.in_use.effects import effect_curves, leading_words, linear_terms
-from foldwise.in_use.setting_ranges import set_ranges, set_sets
-from foldwise.in_use.summaries import Summary, summarise
+from foldwise.in_use.monitoring.summaries import Summary, summarise
+from foldwise.in_use.ranges.setting import set_ranges, set_sets
 from foldwise.in_use.typical_rows import typical_rows
 from foldwise.in_use.weak_spots import weak_spots
 from foldwise.metrics import Units

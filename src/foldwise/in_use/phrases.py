@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from foldwise.in_use.drift import Drift
-from foldwise.in_use.summaries import Histogram
+from foldwise.in_use.monitoring.drift import Drift
+from foldwise.in_use.monitoring.summaries import Histogram
 from foldwise.messages import Message, format_number, say
 from foldwise.program.delivered import DeliveredModel
 

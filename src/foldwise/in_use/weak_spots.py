@@ -16,8 +16,8 @@ from scipy import sparse
 from scipy.special import gammaincc
 
 from foldwise import metrics
+from foldwise.in_use.monitoring.summaries import as_numbers
 from foldwise.in_use.phrases import shown
-from foldwise.in_use.summaries import as_numbers
 from foldwise.messages import Message, say
 from foldwise.metrics.kinds.losses import MeanLoss
 from foldwise.metrics.target import Target

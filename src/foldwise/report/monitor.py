@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from foldwise.in_use.drift import Drift
-from foldwise.in_use.monitoring import Monitoring
+from foldwise.in_use.monitoring.drift import Drift
+from foldwise.in_use.monitoring.promises import Promise
+from foldwise.in_use.monitoring.summaries import Histogram, LevelCounts, WordCounts
+from foldwise.in_use.monitoring.watching import Monitoring
 from foldwise.in_use.phrases import drift_change, drift_message, shown
-from foldwise.in_use.promises import Promise
-from foldwise.in_use.summaries import Histogram, LevelCounts, WordCounts
 from foldwise.messages import Message, say
 from foldwise.report import charts, theme
 from foldwise.report.document import (

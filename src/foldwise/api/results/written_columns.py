@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from foldwise.in_use.ranges import Ranges, Sets, likeliest_first
+from foldwise.in_use.ranges.conformal import Ranges, Sets, likeliest_first
 
 if TYPE_CHECKING:
     from foldwise.search.records import OutOfFold

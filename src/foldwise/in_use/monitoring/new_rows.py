@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise import metrics
-from foldwise.in_use.promises import Held, Promise, check_ranges, promises_of_scores
-from foldwise.in_use.ranges import Ranges, Sets
+from foldwise.in_use.monitoring.promises import Held, Promise, check_ranges, promises_of_scores
+from foldwise.in_use.ranges.conformal import Ranges, Sets
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics import Predictions
 from foldwise.metrics.classes import find_class

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom
 
-from foldwise.in_use.summaries import Histogram, LevelCounts, Summary, WordCounts, as_numbers
+from foldwise.in_use.monitoring.summaries import Histogram, LevelCounts, Summary, WordCounts, as_numbers
 from foldwise.in_use.typical_rows import from_seconds
 from foldwise.models.privacy import POOLED
 from foldwise.program.delivered import DeliveredModel

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from foldwise.in_use.companion import Companion
-from foldwise.in_use.drift import Drift, find_drift
-from foldwise.in_use.new_rows import Scored, role_columns, score_rows
+from foldwise.in_use.monitoring.drift import Drift, find_drift
+from foldwise.in_use.monitoring.new_rows import Scored, role_columns, score_rows
+from foldwise.in_use.monitoring.promises import Held, Promise
 from foldwise.in_use.phrases import drift_message
-from foldwise.in_use.promises import Held, Promise
 from foldwise.messages import InputError, Message, say
 from foldwise.metrics import json_number
 from foldwise.program.delivered import DeliveredModel

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.in_use.error_size import Errors, ErrorSize, number_scores
-from foldwise.in_use.ranges import Ranges, Scores, Sets
+from foldwise.in_use.ranges.conformal import Ranges, Scores, Sets
+from foldwise.in_use.ranges.error_size import Errors, ErrorSize, number_scores
 from foldwise.messages import Message, say
 from foldwise.metrics import Predictions
 from foldwise.models.encoders.cross_fitting import PARTS

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.in_use.dependence import design_effect
-from foldwise.in_use.error_size import ErrorSize
+from foldwise.in_use.ranges.error_size import ErrorSize
 from foldwise.messages import InputError
 from foldwise.metrics.units import Units
 

@@ -1,0 +1,1 @@
+"""Whether new rows are like the training rows, and whether the promises hold on them."""

@@ -1,0 +1,1 @@
+"""A range or a set of labels for each new row."""
