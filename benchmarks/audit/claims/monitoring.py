@@ -58,7 +58,7 @@ def _strength_that_doubles(rows, metric):
     return strong
 
 
-@claim(at_least=0.9, sentences="monitor.and-fails monitor.broken")
+@claim(at_least=0.9, sentences="monitor.and-fails monitor.broken monitor.*s-fail")
 def monitor_doubled_loss(trial):
     """`monitor` says that the promise is broken, when the model's loss has doubled."""
     rows = trial.truth[:ROWS_TO_SIZE_A_CHANGE]
@@ -82,7 +82,7 @@ def monitor_new_class(trial):
     yield "", found["holds"] is False, _figures(found)
 
 
-@claim(at_most=0.05)
+@claim(at_most=0.05, sentences="monitor.absent-classes")
 def monitor_absent_class(trial):
     """`monitor` says that the promise is broken, when a class is absent and the rest are no worse."""
     if trial.setting.task != SEVERAL:

@@ -26,7 +26,7 @@ JUDGED_ELSEWHERE = {
     "tests/checks/test_sealed.py": "checks.first-use checks.reuse",
     "tests/claims/test_relations.py": "findings.mistakes findings.why",
     "tests/in_use/test_findings.py": "use.curves-are use.*-means",
-    "tests/in_use/test_monitor.py": "monitor.other-units monitor.harm* monitor.ranked",
+    "tests/in_use/test_monitor.py": "monitor.other-units monitor.harm* monitor.ranked monitor.unsure",
     "tests/search/test_long_runs.py": "select:budget select:jobs select:scheduler",
 }
 

@@ -97,12 +97,12 @@ def _with_threshold_noise(study: SelectionResult, floor: Floor, of_floor: Estima
     """The study's estimate, allowing for a threshold that by chance overshoots the floor."""
     held, free = _held_out(study), AtLeast(floor)
     assert held.proba is not None
-    assert study.positive is not None
-    is_positive, proba = held.truth == study.positive, held.proba[:, study.positive]
+    (positive,) = held.judged_classes
+    is_positive, proba = held.truth == positive, held.proba[:, positive]
 
     def score_at(share: float) -> float:
         cut = metrics.best_threshold(AtLeast(replace(floor, share=share)), is_positive, proba, held.weights)
-        return free.score(replace(held, predicted=np.where(proba >= cut, study.positive, 1 - study.positive)))
+        return free.score(replace(held, predicted=np.where(proba >= cut, positive, 1 - positive)))
 
     fall = score_at(floor.share) - score_at(min(floor.share + of_floor.high - of_floor.value, 1.0))
     plain = metrics.estimate(free, held)
