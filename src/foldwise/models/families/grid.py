@@ -116,8 +116,6 @@ class Grid:
     setting_label: Message | None = None
     # How many points are tried at first. The rest follow only while the loss still falls.
     first_points: int | None = None
-    # How many points past the best one are worth their cost; None if all of them are.
-    margin: int | None = None
     # Under a budget, fewer points than this would save nothing or not be worth trying.
     fewest_points: int | None = None
     # What the points up to each one cost, in any unit; by default, each costs the same.

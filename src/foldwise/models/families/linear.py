@@ -127,13 +127,13 @@ def penalty_grid(name: str, label: Message, recipe: Recipe, problem: Problem) ->
     shape, columns = recipe.view.shape, problem.width(recipe.view)
     width = {"plain": columns, "splines": SPLINES_A_COLUMN * columns, "kernel": recipe.view.centres}[shape]
     strongest = float(np.ceil(np.log10(problem.rows if shape == "kernel" else problem.rows * columns**0.5)))
-    first_points = margin = None
+    first_points = None
     if recipe.method == "ridge":
         alphas, passes = powers_of_ten(strongest, -2 if shape == "splines" else -4, 0.5), 1
     elif recipe.method == "discriminant":
         alphas, passes = powers_of_ten(0.5, -2.5, 0.5), problem.outputs // 10
     elif recipe.method == "lasso":
-        alphas, passes, margin = powers_of_ten(-0.5, -4 if shape == "plain" else -3.25, 0.25), 2, 3
+        alphas, passes = powers_of_ten(-0.5, -4 if shape == "plain" else -3.25, 0.25), 2
         if problem.rows <= ROWS_A_COLUMN_FOR_WHOLE_PATH * width:
             first_points = 9
     else:
@@ -141,10 +141,10 @@ def penalty_grid(name: str, label: Message, recipe: Recipe, problem: Problem) ->
         alphas = powers_of_ten(strongest - (3 if shape == "kernel" else 1), -3, step)
         weakest_at_first = 1 if shape == "splines" else 0.1  # Weak penalties are the slow ones to fit.
         first_points = max(3, sum(alpha >= weakest_at_first for alpha in alphas))
-        passes, margin = 3 * problem.outputs, 2
+        passes = 3 * problem.outputs
     fit_time = FitTime(passes * (2e-3 + 2e-7 * min(width, problem.rows) ** 2), passes * 8e-8 * width)
     points, setting = along("alpha", alphas), say("models.setting-alpha")
-    return Grid(name, label, recipe, points, fit_time, setting, first_points=first_points, margin=margin)
+    return Grid(name, label, recipe, points, fit_time, setting, first_points=first_points)
 
 
 def on_standardised_target(regressor: str, script: Script) -> str:

@@ -18,11 +18,10 @@ from foldwise.search.fitting.cache import PredictionCache, Wanted
 from foldwise.search.resampling.nested_folds import NestedFolds, Validation
 from foldwise.search.scorer import Scorer, lowest
 
-# A grid that gains this share of the leader's loss, at one of these weights, may yet serve a blend.
+# A grid that gains this share of the leader's loss, at this weight, may yet serve a blend.
 LEAST_HELP, LEAST_HELP_IF_DEAR = 1e-3, 4e-3
-TRIAL_WEIGHTS = (0.1, 0.3)
+TRIAL_WEIGHT = 0.2
 STILL_IMPROVING = 5e-3  # The last point's gain, as a share of the loss.
-STEPS_AHEAD = 4  # A grid that still improves is judged as if by this many more such gains.
 STRIDE = 3  # How many more points are tried at a time.
 # The final choice has more training rows, so it goes as far along a grid as all but this share of the others.
 FARTHEST_SHARE = 0.25
@@ -135,12 +134,12 @@ class _Standing:
         return float(self.losses[self.best].mean())
 
     @property
-    def gain_to_come(self) -> float:
-        """Zero unless its last point is its best, by a gain that matters."""
+    def is_improving(self) -> bool:
+        """Whether its last point is its best, by a gain that matters."""
         if not self.has_more_points or not 0 < self.best == len(self.losses) - 1:
-            return 0.0
+            return False
         last_gain = float(self.losses[-2].mean()) - self.loss
-        return STEPS_AHEAD * last_gain if last_gain > STILL_IMPROVING * abs(self.loss) else 0.0
+        return last_gain > STILL_IMPROVING * abs(self.loss)
 
 
 def _revised(
@@ -157,8 +156,8 @@ def _revised(
     if not standings:  # Not even the constant guess has a loss, so the user's own is at fault.
         raise InputError("select.loss-not-finite", name=scorer.metric.name)
     leader = min(standings.values(), key=lambda standing: standing.loss)
-    hopes = np.array([scorer.by_group(one.losses[one.best]) - one.gain_to_come for one in standings.values()])
-    can_win = still_in_race(hopes, share_seen=len(scorer.truth) / len(validation.rows))
+    best_losses = np.array([scorer.by_group(one.losses[one.best]) for one in standings.values()])
+    can_win = still_in_race(best_losses, share_seen=len(scorer.truth) / len(validation.rows))
 
     counts, dropped = dict(was.counts), set(was.dropped)
     for (grid, standing), is_contender in zip(standings.items(), can_win, strict=True):
@@ -167,24 +166,11 @@ def _revised(
         least_help = LEAST_HELP_IF_DEAR if grid.may_be_dropped else LEAST_HELP
         if not (is_contender or standing is leader or _helps(scorer, standing, leader, least_help)):
             dropped.add(grid)
-        elif standing.gain_to_come:
+        elif standing.is_improving:
             counts[grid] = min(counts[grid] + STRIDE, entering[grid])
-            continue
-        if grid.margin is not None:
-            counts[grid] = min(counts[grid], _points_worth_keeping(scorer, standing, grid.start, grid.margin))
     return _Progress(counts, frozenset(dropped))
 
 
 def _helps(scorer: Scorer, standing: _Standing, leader: _Standing, least_help: float) -> bool:
-    mixed = np.array([(1 - weight) * leader.outputs + weight * standing.outputs for weight in TRIAL_WEIGHTS])
-    return bool(scorer.smooth_losses(mixed).mean(axis=1).min() < leader.loss - least_help * abs(leader.loss))
-
-
-def _points_worth_keeping(scorer: Scorer, standing: _Standing, start: int, margin: int) -> int:
-    """On few rows the best point is mostly noise, so all that might be as good stay in."""
-    last = standing.best + margin
-    for point, losses in enumerate(standing.losses[:start]):
-        excess = losses - standing.losses[standing.best]
-        if excess.mean() <= scorer.noise(excess):
-            last = max(last, point)
-    return last + 1
+    mixed = (1 - TRIAL_WEIGHT) * leader.outputs + TRIAL_WEIGHT * standing.outputs
+    return bool(scorer.smooth_losses(mixed[None]).mean() < leader.loss - least_help * abs(leader.loss))
