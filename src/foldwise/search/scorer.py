@@ -131,10 +131,9 @@ def shortfall(metric: Metric, predictions: Predictions) -> float:
     return float(np.nan_to_num(metric.shortfall(predictions), nan=np.inf, posinf=np.inf))
 
 
-def lowest(losses: np.ndarray, tolerance: float = 0.0) -> int | None:
-    """The first loss within a share `tolerance` of the least; None if none is finite."""
+def lowest(losses: np.ndarray) -> int | None:
+    """The place of the least finite loss; None if there is none."""
     finite = np.isfinite(losses)
     if not finite.any():
         return None
-    least = losses[finite].min()
-    return int(np.flatnonzero(finite & (losses <= least + tolerance * abs(least)))[0])
+    return int(np.where(finite, losses, np.inf).argmin())

@@ -13,7 +13,6 @@ from foldwise.program.decision import Decision
 from foldwise.search.fitting.cache import Blend, Candidate
 from foldwise.search.scorer import Scorer, lowest, shortfall
 
-NEGLIGIBLE_TUNING = 1e-4  # Shares of the loss.
 NEGLIGIBLE = 2e-3
 NEGLIGIBLE_NOISE = 0.25  # Paired standard errors.
 BLEND_STEPS = 20
@@ -103,7 +102,7 @@ def _by_probabilities(
 def _finalists(grid: Grid, outputs: np.ndarray, scorer: Scorer, best_only: bool = False) -> list[Finalist]:
     points = np.flatnonzero(np.isfinite(outputs).all(axis=(1, 2))).tolist()
     if best_only and len(points) > 1:
-        points = [lowest(scorer.smooth_losses(outputs).mean(axis=1), NEGLIGIBLE_TUNING) or points[0]]
+        points = [lowest(scorer.smooth_losses(outputs).mean(axis=1)) or points[0]]
     return [Finalist.of(((1.0, Candidate(grid, point)),), outputs[point], scorer) for point in points]
 
 
@@ -136,7 +135,7 @@ def _greedy_blend(members: Sequence[Finalist], scorer: Scorer) -> tuple[Finalist
         total += outputs[added]
         row_losses.append(losses[added].copy())
         weights.append(counts / step)
-    best_step = lowest(np.mean(row_losses, axis=1), NEGLIGIBLE / 4) or 0
+    best_step = lowest(np.mean(row_losses, axis=1)) or 0
     shares, gains = weights[best_step], row_losses[0] - row_losses[best_step]
     heaviest = [index for index in np.argsort(-shares, kind="stable") if shares[index]]
     blend = tuple((float(shares[index]), members[index].lead) for index in heaviest)
