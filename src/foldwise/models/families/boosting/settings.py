@@ -8,7 +8,6 @@ from foldwise.models.families.grid import Problem
 from foldwise.models.objective import Objective
 
 LEARNING_RATES = {"quick": 0.2, "normal": 0.08, "thorough": 0.04}
-ROWS_FOR_FINE_BINS = 500
 
 
 def loss_settings(objective: Objective) -> dict[str, Any]:
@@ -50,9 +49,7 @@ def _greedy_cuts(problem: Problem) -> dict[str, Any]:
     settings = _common_settings(problem) | {"reg_lambda": 3.0}
     if problem.n_classes == 2:  # A yes or no tells less than a number does.
         settings["num_leaves"] = max(8, settings["num_leaves"] // 2)
-    if not problem.is_very_long:  # With so many rows there is little to overfit, and few trees must do.
-        settings["feature_fraction_bynode"] = 0.5
-    if problem.rows < ROWS_FOR_FINE_BINS or problem.has_many_classes:
+    if problem.has_many_classes:  # A limit on cost: every round grows a tree for each class.
         settings["max_bin"] = 63
     return settings
 
@@ -60,9 +57,8 @@ def _greedy_cuts(problem: Problem) -> dict[str, Any]:
 def random_cuts(problem: Problem) -> dict[str, Any]:
     common = _common_settings(problem)
     return common | {
-        "learning_rate": round((1.5 if problem.is_small else 2) * common["learning_rate"], 3),
+        "learning_rate": round(2 * common["learning_rate"], 3),
         "num_leaves": min(common["num_leaves"], 40),
-        "min_child_samples": max(2, common["min_child_samples"] // 2),
         "extra_trees": True,
         "reg_lambda": 1.0,
     }
@@ -82,7 +78,7 @@ def variants(problem: Problem) -> dict[str, dict[str, Any]]:
         if problem.is_small or problem.is_long or problem.outputs > 1:
             return both
         # Kernels are left out from here on, and shallow trees take over the smooth effects.
-        return {"boosting-shallow": shallow | {"feature_fraction_bynode": 1.0}, **both}
+        return {"boosting-shallow": shallow, **both}
     return {
         "boosting-shallow": shallow | {"num_leaves": 5, "subsample": 0.7, "subsample_freq": 1},
         "boosting-randomised": randomised,
