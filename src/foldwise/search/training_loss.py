@@ -11,7 +11,7 @@ from foldwise.models.objective import Objective
 
 PROBED_LEVELS = np.linspace(0.05, 0.95, 19)
 EXTREME_LEVEL = 0.01
-LEAST_SKEWNESS = 1.0
+LEAST_SKEWNESS = 1.0  # The usual convention for a strong skew.
 
 
 def objective_for(target: Target, y: np.ndarray) -> Objective:

@@ -12,7 +12,7 @@ from foldwise.models.encoders.cross_fitting import PARTS, centred_on, standardis
 from foldwise.models.privacy import LEAST_ROWS, POOLED
 from foldwise.program.pieces import ByLevel
 
-MOST_INDICATORS = 30
+MOST_INDICATORS = 30  # A limit on cost.
 SMOOTHING = 5.0  # A level's mean is pulled toward the overall mean as if by this many rows.
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.metrics.formulas import variance
 
-PARTS = 5
+PARTS = 5  # As in scikit-learn's `TargetEncoder`.
 SCATTER = 0x9E3779B97F4A7C15  # 2⁶⁴ over the golden ratio.
 
 

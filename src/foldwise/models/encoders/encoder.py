@@ -19,8 +19,10 @@ from foldwise.program.reading import ReadWords
 from foldwise.table import Schema
 
 MANY_LEVELS = 10  # A category with more also gets its target scores.
-MANY_CODED_LEVELS = 4  # The same beside codes, where one score serves.
-MOST_SCORED_CLASSES = 10
+# The same beside codes, where one score serves. Seven public tables did as well without such scores, but a
+# generated one with 1,000 levels lost 28% more.
+MANY_CODED_LEVELS = 4
+MOST_SCORED_CLASSES = 10  # A limit on cost.
 MOST_CELLS = 60_000_000  # Long tables get fewer 0/1 columns a category, to stay near this.
 
 Part = Numbers | SizedNumbers | Levels | LevelScores | Codes | ReadWords

@@ -10,8 +10,9 @@ from foldwise.models.encoders.cross_fitting import PARTS, centred_on, standardis
 from foldwise.models.encoders.terms import fit_terms
 from foldwise.program.reading import ReadWords
 
+TEXT_PENALTY = 1.0  # scikit-learn's default for a ridge.
+# Limits on time and memory.
 MOST_TERMS = 30_000
-TEXT_PENALTY = 1.0
 TEXT_STEPS = 20
 COLUMNS_AT_ONCE = 16
 

@@ -16,7 +16,7 @@ from foldwise.program import pieces
 from foldwise.program.program import Program
 from foldwise.program.tree_formats import Nodes, from_arrays
 
-SIZES, THOROUGH_SIZES = (10, 20, 40), (15, 40, 120)
+SIZES, THOROUGH_SIZES = (10, 20, 40), (15, 40, 120)  # Limits on cost.
 MOST_CELLS = 400_000  # Leaves times outputs in one tree, which bounds a forest's memory.
 
 
@@ -28,10 +28,11 @@ class ExtraTrees(Family):
     def grids(self, problem: Problem) -> Iterator[Grid]:
         view = problem.view()
         width = problem.width(view)
+        # For classes, the wider share took 12% more of the search's time on eight tables, and gained nothing.
         share = min(1.0, (1.2 if problem.n_classes else 2.5) / width**0.5)
         finest = max(problem.least_leaf, problem.rows * problem.outputs // MOST_CELLS)
         leaves = {"extra-trees": finest}
-        if problem.has_few_families:
+        if problem.has_few_families:  # With nothing else to blend, noisy tables need larger leaves.
             leaves = {"extra-trees-coarse": 3 * finest, **leaves}
         sizes = THOROUGH_SIZES if problem.is_thorough else SIZES
         points, trees = along("n_estimators", sizes), sizes[-1]

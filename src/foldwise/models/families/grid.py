@@ -18,6 +18,7 @@ from foldwise.models.views.view import ViewSettings
 MEDIUM_TABLE = 5000
 LONG_TABLE = 30_000
 VERY_LONG_TABLE = 250_000
+# The rest are limits on cost, and are not tuned.
 WIDE_TABLE = 200  # Columns, if also more than the rows.
 MANY_CLASSES, VERY_MANY_CLASSES = 20, 100
 FEW_ROWS_A_CLASS = 10

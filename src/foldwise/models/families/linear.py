@@ -25,15 +25,18 @@ from foldwise.models.families.grid import FitTime, Grid, Problem, along
 from foldwise.models.families.penalties import powers_of_ten
 from foldwise.models.recipe import Effort, Recipe
 from foldwise.models.script import Script
+from foldwise.models.views.splines import SPLINE_KNOTS
 from foldwise.models.views.view import ViewSettings
 from foldwise.program import pieces
+from foldwise.program.columns import SPLINE_DEGREE
 from foldwise.program.program import Program
 
-MOST_COLUMNS = 2000
 FEW_COLUMNS = (10, 100)  # On a wide table, the best few are also tried alone.
+# Limits on cost. Splines are worth theirs: linear models alone lost 6 ± 3% more without them on 22 tables.
+MOST_COLUMNS = 2000
 MOST_SPLINE_COLUMNS = 150
 MOST_SPLINE_CELLS = 40_000_000
-SPLINES_A_COLUMN = 6
+SPLINES_A_COLUMN = SPLINE_KNOTS + SPLINE_DEGREE - 1
 # Room for the 0/1 columns of rare levels: a count, and rows times that count squared.
 MOST_LEVELS, MOST_GRAM_WORK = 500, 5e8
 ROWS_A_COLUMN_FOR_WHOLE_PATH = 20  # A lasso path then costs less than the Gram matrix that it starts from.

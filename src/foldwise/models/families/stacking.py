@@ -31,7 +31,7 @@ from foldwise.program.program import Program
 from foldwise.program.tree_formats import Nodes, from_arrays
 from foldwise.program.trees import Forest
 
-FOREST_SIZES = {"quick": 30, "normal": 40, "thorough": 100}
+FOREST_SIZES = {"quick": 30, "normal": 40, "thorough": 100}  # Limits on cost.
 MOST_LEAVES = 4000  # In one tree, which bounds the stored model's size.
 # Each split considers this share of the columns. On a wide table the root of their number is enough.
 SHARE_OF_COLUMNS, ENOUGH_COLUMNS = 0.33, 6
@@ -79,7 +79,11 @@ class Stacking(GrowingFamily):
         return script.call(type(stack), f'[("forest", {forest})]', second, passthrough=True)
 
     def is_default(self, problem: Problem) -> bool:
-        """With classes it has gained up to a tenth of the loss; for a number, a hundredth."""
+        """With classes it takes a third of the search's time, and mostly gains nothing. But without it one
+        of nine tables of two classes lost 11% more, and three of six with more classes 1.5 to 4%.
+
+        For a number it has gained a hundredth of the loss.
+        """
         return super().is_default(problem) and (problem.n_classes > 0 or problem.is_thorough)
 
     def is_too_slow(self, problem: Problem) -> bool:

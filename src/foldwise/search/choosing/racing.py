@@ -18,12 +18,16 @@ from foldwise.search.fitting.cache import PredictionCache, Wanted
 from foldwise.search.resampling.nested_folds import NestedFolds, Validation
 from foldwise.search.scorer import Scorer, lowest
 
-# A grid that gains this share of the leader's loss, at this weight, may yet serve a blend.
+# A grid that gains this share of the leader's loss, at this weight, may yet serve a blend. Without
+# that, 22 small tables took 14% less time and lost 0.4 ± 0.2% more, one of them 4%. One share for all grids
+# would do worse: the lower took 3% more time, and the higher added 0.1 ± 0.1% to the nested loss.
 LEAST_HELP, LEAST_HELP_IF_DEAR = 1e-3, 4e-3
 TRIAL_WEIGHT = 0.2
-STILL_IMPROVING = 5e-3  # The last point's gain, as a share of the loss.
-STRIDE = 3  # How many more points are tried at a time.
+# A grid gets so many more points while its last one gains this share of the loss. Both only limit cost: whole
+# paths changed no choice, and took 2% more time on small tables and 14% for a logistic one of 20,000 rows.
+STRIDE, STILL_IMPROVING = 3, 5e-3
 # The final choice has more training rows, so it goes as far along a grid as all but this share of the others.
+# On small tables a share of 0 took 5% more time for the same loss. One of 0.5 saved 3%, and once lost 1%.
 FARTHEST_SHARE = 0.25
 
 # For each grid that a choice considers, how many of its points.
@@ -60,7 +64,8 @@ def race(
     shortlists = {validation: one.shortlist for validation, one in progress.items()}
     shortlists[folds.final] = {**before[folds.final], **_final_shortlist(entering, list(progress.values()))}
     wanted = _wanted(shortlists)
-    for outer in folds.outer:  # Growing a little further now spares its own choice a fit from the start.
+    # Growing a little further now spares a fold's own choice a fit from the start: 2% of long tables' time.
+    for outer in folds.outer:
         for grid, count in shortlists[outer.inner].items():
             if grid.stops_early and (key := (outer.scored.fit, grid)) in wanted:
                 wanted[key] = max(wanted[key], count)

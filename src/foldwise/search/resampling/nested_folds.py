@@ -17,6 +17,7 @@ from foldwise.splits import Split, Splitter
 INNER_FOLDS = 5
 INNER_FORWARD_FOLDS = 3
 MOST_SHARED_FOLDS = 11  # K(K − 1)/2 shared fits cost more than 5K fresh ones from here on.
+# Limits on time and memory.
 MOST_TRAINING_ROWS_SCORED = 2500
 MOST_KEPT_FOLDS = 10
 

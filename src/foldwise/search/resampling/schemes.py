@@ -18,13 +18,15 @@ from foldwise.search.resampling.nested_folds import (
 )
 from foldwise.splits import Splitter
 
+# Limits on cost. `benchmarks.quality thresholds` checks that the loss does not jump at the first.
 HOLDOUT_FROM = 100_000
 MOST_SINGLE_ROW_FOLDS = 200
 LOO_STAND_IN_FOLDS = 10
-LEAST_GROUPS = 3
 MOST_FITS = 100_000
 ENOUGH_INNER_GROUPS = {"quick": 100, "normal": 300, "thorough": 300}  # A row alone is a group too.
 ENOUGH_RARE_ROWS = 30
+
+LEAST_GROUPS = 3  # One to train on, one to choose by and one to score.
 
 
 @dataclass(frozen=True)

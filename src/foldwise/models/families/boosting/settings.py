@@ -47,7 +47,8 @@ def _common_settings(problem: Problem) -> dict[str, Any]:
 
 def _greedy_cuts(problem: Problem) -> dict[str, Any]:
     settings = _common_settings(problem) | {"reg_lambda": 3.0}
-    if problem.n_classes == 2:  # A yes or no tells less than a number does.
+    # A yes or no tells less than a number does. This gained nothing on ten tables, and 1.2% on a long one.
+    if problem.n_classes == 2:
         settings["num_leaves"] = max(8, settings["num_leaves"] // 2)
     if problem.has_many_classes:  # A limit on cost: every round grows a tree for each class.
         settings["max_bin"] = 63
@@ -78,6 +79,7 @@ def variants(problem: Problem) -> dict[str, dict[str, Any]]:
         if problem.is_small or problem.is_long or problem.outputs > 1:
             return both
         # Kernels are left out from here on, and shallow trees take over the smooth effects.
+        # They cost 15% of the time on five tables that gained nothing; on `deliveries` they were needed.
         return {"boosting-shallow": shallow, **both}
     return {
         "boosting-shallow": shallow | {"num_leaves": 5, "subsample": 0.7, "subsample_freq": 1},
