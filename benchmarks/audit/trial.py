@@ -135,8 +135,12 @@ class Trial:
             return None
 
     @cached_property
+    def monitor(self):
+        return foldwise.monitor(self.study, self.sample.batch, lang="en")
+
+    @cached_property
     def monitored(self):
-        return foldwise.monitor(self.study, self.sample.batch).to_dict()
+        return self.monitor.to_dict()
 
     @cached_property
     def compared(self):

@@ -97,8 +97,9 @@ def _comparisons(trial):
     for spot in said["weak_spots"]:
         whole = said["metrics"][spot["metric"]]["value"]
         yield f"{spot['column']} {spot['where']}", spot["metric"], spot["estimate"]["value"], whole
-    if monitored["holds"] is False and trial.setting.goal != "floor":  # A floor is a second promise.
-        yield "monitor", monitored["metric"], monitored["estimate"]["value"], monitored["promised"]["value"]
+    broken = r"is (\S+) on these rows, against the study's (\S+)\. That is worse"
+    for figures in re.findall(broken, " ".join(repr(trial.monitor).split())):
+        yield "monitor", monitored["metric"], *map(number_in, figures)
     for found in scored["comparisons"].values():
         if found["verdict"] in ("worse", "better"):
             figures = (found["value"], 0) if found["verdict"] == "worse" else (0, found["value"])
