@@ -45,8 +45,8 @@ CLAIMS_NOTHING = {
     """,
     "says that something was not judged, or is not sure": """
         *.tentative *.*undefined checks.not-* checks.too-few-* checks.no-quantities checks.no-errors
-        checks.no-test curves.no-curve curves.more-data-unclear monitor.no-target
-        monitor.model-alone monitor.*unwatched monitor.few-rows monitor.unsure monitor.unfit-targets monitor.role-absent
+        checks.no-test curves.no-curve curves.more-data-unclear monitor.no-target monitor.model-alone
+        monitor.*unwatched monitor.few-rows monitor.unsure monitor.unfit-targets monitor.role-absent
         compare.other-metrics score.no-*proba use.not-causes use.penalised findings.checks-passed
         findings.validation-flatters* findings.quote* weights.few-effective
     """,
