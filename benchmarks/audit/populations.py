@@ -174,7 +174,7 @@ SET_ASIDE = (
     WAGES,
     Real("Ecdat::BudgetFood", NUMBER, "wfood", "totexp age size town sex"),
     Real("sampleSelection::RandHIE", NUMBER, "mdvis", "disea xage female physlm logc linc", "zper"),
-    Real("Ecdat::VietNamI", TWO, "married", "age sex educ lnhhexp illness", "commune"),
+    Real("Ecdat::VietNamI", TWO, "married", "age sex educ lnhhexp illness"),
     Real("sampleSelection::RandHIE", TWO, "binexp", "disea xage female black logc linc", "zper"),
     Real("carData::GSSvocab", SEVERAL, "educGroup", "vocab age year gender nativeBorn"),
     Real("DAAG::nassCDS", SEVERAL, "abcat", "yearVeh dvcat frontal seatbelt ageOFocc", "caseid"),
