@@ -65,3 +65,13 @@ def test_the_simplest_is_the_first_point_within_one_standard_error():
     # The RMSE of n normal errors has a standard error of 1/√(2n) of itself: 2.2% here.
     errors = {Linear(): [1.04 * A, 1.015 * A, 1.01 * A], Boosting(): [B]}
     assert chosen_from(errors, "simplest") == ({("linear", 1): 1}, "select.why-simplest")
+
+
+@pytest.mark.parametrize("prefer", ["best", "simplest"])
+@pytest.mark.parametrize("behind", [1.001, 1.01, 1.02, 1.05])
+def test_the_chosen_is_the_first_of_those_that_are_called_as_good(prefer, behind):
+    errors = {Linear(): behind * (0.96 * A + 0.28 * B), Boosting(): A}
+    outputs = {grid(family, 1): (DATA.y + one)[None, :, None] for family, one in errors.items()}
+    choice = choose(list(outputs), outputs.get, Scorer.of(DATA, np.arange(ROWS)), prefer)
+    assert choice.chosen is next(one for one in choice.finalists if one in choice.as_good)
+    assert min(choice.finalists, key=lambda one: one.shortfall) in choice.as_good

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import foldwise
-from foldwise.search.fitting.target_bounds import target_bounds
+from foldwise.models.target_bounds import target_bounds
 
 NORMAL = np.random.default_rng(0).normal(size=400)
 

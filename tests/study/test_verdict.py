@@ -89,7 +89,7 @@ def test_more_rows_are_not_advised_where_they_cannot_help():
     mistyped = study(table(lambda x, noise: (x.a + noise).mask(x.index == 7, 1e6)), metric="mae")
     for result, cause in (
         (by_recall, "a constant guess is perfect"),
-        (mistyped, "a wild value of the target"),
+        (mistyped, "A wild value of the target"),
     ):
         said = result.to_dict()["verdict"]["message"]
         assert cause in said

@@ -19,7 +19,10 @@ from foldwise.checks.rows.time_order import check_time_order
 from foldwise.checks.rows.together import joined, stray_copies
 from foldwise.checks.target import counts
 from foldwise.messages import say
+from foldwise.metrics.kinds.errors import MeanError
 from foldwise.metrics.target import Target
+from foldwise.models.objective import Objective
+from foldwise.models.wild_targets import Targets
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ def screen(
         _report_identifiers(identifiers),
         *suspicions,
         interpolated or near,
-        check_wild_values(features, quantity, row_numbers),
+        check_wild_values(features, quantity, _wild_targets(features, truth, target, groups), row_numbers),
         counts.check_imbalance(truth, target, weights),
         counts.check_rare_classes(truth, target, folds),
         counts.check_missing_targets(missing_targets, target),
@@ -131,3 +134,13 @@ def _report_identifiers(identifiers: tuple[str, ...]) -> Check:
     if identifiers:
         return warned("id-column", "notice", say("checks.identifiers", columns=identifiers), identifiers)
     return passed("id-column", say("checks.no-identifiers"))
+
+
+def _wild_targets(
+    features: pd.DataFrame, truth: np.ndarray, target: Target, groups: np.ndarray | None
+) -> np.ndarray:
+    rows, metric = np.arange(len(truth)), target.metric
+    objective = (
+        Objective.of(metric) if isinstance(metric, MeanError) else Objective("squared", target.n_classes)
+    )
+    return Targets(truth, features, rows if groups is None else groups, None, objective).wild(rows)

@@ -47,11 +47,14 @@ class _Selected(BaseEstimator):
             weights = read_weights(sample_weight, "sample_weight", len(frame))
             counted = weights > 0
             frame, targets, weights = frame[counted], targets[counted], for_fitting(weights[counted])
-        blend = [(weight, recipe.suited_to(targets)) for weight, recipe in recipes]
-        if weights is not None and (unable := [one for _, one in blend if not one.family.takes_weights()]):
+        if weights is not None and (unable := [one for _, one in recipes if not one.family.takes_weights()]):
             raise InputError("weights.family-takes-none", name=unable[0].family.kind)
         schema = shared_schema(like.schema, frame)
         rows = TrainingRows(frame, schema, targets, like.classes, np.arange(len(frame)), weights)
+        for _, recipe in recipes:
+            recipe.require_targets(targets)
+        tame = rows.without_wild([recipe for _, recipe in recipes]).y
+        blend = [(weight, recipe.suited_to(tame)) for weight, recipe in recipes]
         return self._holding(Model.fit(blend, rows, like.decision).delivered)
 
     def predict(self, X: Any) -> np.ndarray:

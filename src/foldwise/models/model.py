@@ -8,11 +8,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from foldwise.metrics.formulas import weights_of
+from foldwise.models.calibration import Calibration
 from foldwise.models.encoders.encoder import Encoder, Encoding
 from foldwise.models.families.baseline import Baseline
 from foldwise.models.recipe import Blend, Recipe, scale_for
 from foldwise.models.scales import TargetScale, shared_bounds
 from foldwise.models.views.view import View, ViewSettings
+from foldwise.models.wild_targets import Targets
 from foldwise.program import pieces
 from foldwise.program.decision import Decision
 from foldwise.program.delivered import DeliveredModel
@@ -32,6 +35,17 @@ class TrainingRows:
     classes: tuple[Any, ...]
     groups: np.ndarray  # Rows that belong together share a number.
     weights: np.ndarray | None = None  # How much each row counts; about 1 on average.
+
+    def without_wild(self, recipes: Sequence[Recipe]) -> Self:
+        """By the loss that the recipes were chosen for, which only some may be trained on."""
+        objective = max((one.objective for one in recipes), key=lambda one: one.loss != "squared")
+        rows = Targets(self.y, self.features, self.groups, self.weights, objective).tame(
+            np.arange(len(self.y))
+        )
+        if len(rows) == len(self.y):
+            return self
+        features, weights = self.features.iloc[rows], weights_of(self.weights, rows)
+        return replace(self, features=features, y=self.y[rows], groups=self.groups[rows], weights=weights)
 
 
 @dataclass(frozen=True)
@@ -87,7 +101,9 @@ class Model:
         The search passes its own `scale`, and by their places in the blend, the recipes that it has `fitted`
         on these very rows.
         """
-        scale = scale or scale_for(rows.y, [recipe for _, recipe in blend])
+        recipes = [recipe for _, recipe in blend]
+        given, rows = rows, rows.without_wild(recipes)
+        scale = scale or scale_for(rows.y, recipes)
         seen, targets = np.unique(rows.y, return_inverse=True) if rows.classes else (np.arange(0), rows.y)
         if len(seen) == 1:  # No classifier can be fitted to one class.
             constant = replace(blend[0][1], family=Baseline(), settings={}, view=ViewSettings())
@@ -109,8 +125,11 @@ class Model:
                 )
             recipe = replace(recipe, objective=replace(recipe.objective, n_classes=len(seen)))
             view = recipe.fit_view(matrices[encoding], y, rows.weights)
-            X = rows.features if recipe.takes_frame else view.program(matrices[encoding])
-            predictor = recipe.family.fit(recipe, X, y, rows.weights)
+            if recipe.takes_frame:  # It gets the table as it is.
+                y = y if given is rows else recipe.fitted_target(given.y, scale)
+                predictor = recipe.family.fit(recipe, given.features, y, given.weights)
+            else:
+                predictor = recipe.family.fit(recipe, view.program(matrices[encoding]), y, rows.weights)
             members.append(FittedRecipe(weight, recipe, view, predictor))
         return cls(rows.schema, rows.classes, decision, scale, tuple(encoders.values()), tuple(members), seen)
 
@@ -120,10 +139,14 @@ class Model:
         members = [
             (one.weight, one.program(encoders[one.recipe.encoding], self.scale)) for one in self.members
         ]
-        program = pieces.blended(members, self.seen, len(self.classes))
         bounds = shared_bounds([one.recipe.correction for one in self.members])
-        program = Program.of(program, bounds.program())
+        finishing = Program.of(bounds.program(), self.calibration.program(self.seen))
+        program = pieces.blended(members, self.seen, len(self.classes), finishing)
         return DeliveredModel(self.schema, self.classes, program, self.decision)
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.members[0].recipe.calibration
 
     @property
     def blend(self) -> Blend:

@@ -8,10 +8,9 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from foldwise.metrics.formulas import Weights, quantile
+from foldwise.metrics.formulas import Weights
 from foldwise.metrics.kinds import errors
 from foldwise.metrics.task import Task
-from foldwise.models.encoders.bounds import FEW_WILD, fit_bounds
 from foldwise.program.mixing import exponential
 
 Loss = Literal[errors.ErrorLoss, "log"]
@@ -92,21 +91,6 @@ class Objective:
         if self.n_classes:
             return self.task.mean_outputs(y, weights)
         return np.array([self.error.best_value(y, weights)])
-
-    def tamed(self, y: np.ndarray, weights: Weights) -> np.ndarray:
-        """For a quantile, these rows' targets with a few wild ones brought nearer, on the same side.
-
-        A quantile depends only on which side of it a row lies, so the best model stays the best. But the
-        target's spread and the size of the loss, by which fits are scaled and stopped, are no longer swamped.
-        A mean does depend on such rows, and more of them might be learned, so then they stay as they are.
-        """
-        if self.loss not in ("absolute", "pinball"):
-            return y
-        bounds = fit_bounds(y[:, None])
-        if not 0 < bounds.are_wild(y[:, None]).sum() <= FEW_WILD:
-            return y
-        aim = quantile(y, self.level, weights)
-        return np.clip(y, min(bounds.low[0], aim), max(bounds.high[0], aim))
 
     def fit_weights(self, y: np.ndarray, weights: Weights) -> Weights:
         """A relative error is an absolute one that counts for more where the target is small."""

@@ -10,6 +10,7 @@ import numpy as np
 from foldwise.engine import FoldRows, predict_fold
 from foldwise.metrics.formulas import Weights
 from foldwise.metrics.task import Task
+from foldwise.models.calibration import NO_CALIBRATION, Calibration
 from foldwise.models.encoders.encoder import DEFAULT_ENCODING, Encoding
 from foldwise.models.objective import Loss, Objective
 from foldwise.models.scales import NO_CORRECTION, Correction, TargetScale
@@ -93,6 +94,7 @@ class Recipe:
     encoding: Encoding = DEFAULT_ENCODING
     takes_frame: bool = False  # The estimator does its own encoding.
     correction: Correction = NO_CORRECTION  # The search tunes it on held-out predictions.
+    calibration: Calibration = NO_CALIBRATION  # Of the whole blend, so the same in each of its recipes.
 
     def __post_init__(self) -> None:
         if self.encoding.log_offset != self.objective.log_offset:
@@ -106,12 +108,15 @@ class Recipe:
     def task(self) -> Task:
         return self.objective.task
 
+    def require_targets(self, y: np.ndarray) -> None:
+        if not self.n_classes:
+            self.objective.error.require_truth(y, "y")
+
     def suited_to(self, y: np.ndarray) -> Self:
         """For a refit on other rows, whose targets may lie outside what the study saw."""
         if self.n_classes:
             return self
         objective, correction = self.objective, self.correction
-        objective.error.require_truth(y, "y")
         if objective.log_offset is not None and y.min() + objective.log_offset <= 0:
             objective, correction = replace(objective, log_offset=None), NO_CORRECTION
         return replace(self, objective=objective, correction=correction.suited_to(y))

@@ -198,10 +198,12 @@ def averaged(own: Program, of_folds: Sequence[Program], folds_share: float) -> P
     return Program.joining([own, *of_folds], Mean(weights))
 
 
-def blended(members: Sequence[tuple[float, Program]], seen: np.ndarray, n_classes: int) -> Program:
+def blended(
+    members: Sequence[tuple[float, Program]], seen: np.ndarray, n_classes: int, *finishing: Program
+) -> Program:
     """The members were fitted on the `seen` classes. Any other gets a probability of 0."""
     weights, programs = zip(*members, strict=True)
-    blend = Program.joining(programs, Mean(tuple(map(float, weights))))
+    blend = Program.of(Program.joining(programs, Mean(tuple(map(float, weights)))), *finishing)
     if len(seen) == n_classes:
         return blend
     return Program.of(blend, Affine(np.eye(n_classes)[seen], np.zeros(n_classes)))

@@ -16,6 +16,7 @@ from foldwise.models.encoders.terms import counted
 from foldwise.models.model import TrainingRows
 from foldwise.models.objective import Objective
 from foldwise.models.privacy import shared_schema
+from foldwise.models.wild_targets import Targets
 from foldwise.search.roles import Roles
 from foldwise.search.training_loss import objective_for
 from foldwise.table import Schema, Table
@@ -83,6 +84,15 @@ class Dataset:
     @cached_property
     def objective(self) -> Objective:
         return objective_for(self.target, self.y)
+
+    @cached_property
+    def targets(self) -> Targets:
+        return Targets(self.y, self.features, self.groups_or_rows, self.weights, self.objective)
+
+    @cached_property
+    def tame(self) -> np.ndarray:
+        """The rows that the delivered model learns from: all but those with a wild target."""
+        return self.targets.tame(np.arange(len(self)))
 
     def weights_of(self, rows: np.ndarray | slice) -> Weights:
         return weights_of(self.weights, rows)

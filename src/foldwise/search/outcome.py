@@ -9,7 +9,7 @@ from foldwise.diagnosis.curves import Curve
 from foldwise.messages import Message
 from foldwise.metrics import Predictions
 from foldwise.models.model import Model
-from foldwise.search.fitting.target_bounds import Bounds
+from foldwise.models.target_bounds import Bounds
 from foldwise.search.records import Chosen, CoefficientPath, OutOfFold, ScoreCurve
 from foldwise.search.resampling.schemes import Resampling
 
@@ -24,6 +24,7 @@ class Rival:
     held_out: Predictions | None = None  # Of the final choice's folds.
     train_score: float = np.nan
     is_chosen: bool = False
+    is_as_good: bool = False  # As the best, by the margin that the choice went by.
     error: Message | None = None
 
 

@@ -2,13 +2,13 @@
 
 from foldwise.engine import sent_once
 from foldwise.messages import say
+from foldwise.models.target_bounds import Bounds, target_bounds
 from foldwise.search.choosing.outer_folds import predict_out_of_fold
 from foldwise.search.choosing.plan import plan_search
 from foldwise.search.choosing.rivals import describe_choice, rivals
 from foldwise.search.choosing.search import race_grids
 from foldwise.search.context import Context
 from foldwise.search.dataset import Dataset
-from foldwise.search.fitting.target_bounds import Bounds, target_bounds
 from foldwise.search.options import Options
 from foldwise.search.outcome import SearchOutcome
 from foldwise.search.refits.curves import complexity_curve, learning_curve
@@ -38,7 +38,9 @@ def run_search(data: Dataset, options: Options, context: Context) -> SearchOutco
         rivals=rivals(search),
         left_out=tuple(grid.name for grid in plan.left_out + search.left_out),
         model=model,
-        bounds=Bounds() if data.target.classes else target_bounds(data.y, data.groups_or_rows),
+        bounds=Bounds()
+        if data.target.classes
+        else target_bounds(data.y[data.tame], data.groups_or_rows[data.tame]),
         averaged_share=sum(member.weight for member in model.members if member.fold_fits),
         fold_models=fold_models,
         complexity=complexity_curve(search),

@@ -1,7 +1,7 @@
 """Turns a candidate's outputs on some rows into predictions, scores and row losses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,7 +11,7 @@ from foldwise.metrics import Metric, Predictions, Units, best_threshold, formula
 from foldwise.metrics.kinds.errors import MeanError
 from foldwise.metrics.kinds.losses import BrierScore, MeanLoss
 from foldwise.metrics.target import Target
-from foldwise.models.objective import SMALLEST_PROBABILITY, Objective
+from foldwise.models.objective import SMALLEST_PROBABILITY
 from foldwise.program.decision import Decision
 from foldwise.search.dataset import Dataset
 from foldwise.search.resampling.nested_folds import Fold, rows_of
@@ -36,7 +36,10 @@ class Scorer:
 
     @classmethod
     def of_folds(cls, data: Dataset, folds: Sequence[Fold]) -> Self:
-        return cls.of(data, rows_of(folds), np.repeat(np.arange(len(folds)), [len(fold) for fold in folds]))
+        """To choose by, so that a wild target counts for nothing."""
+        rows, numbers = rows_of(folds), np.repeat(np.arange(len(folds)), [len(fold) for fold in folds])
+        truth, weights = data.targets.to_choose_by(rows, *(fold.fit.train for fold in folds))
+        return replace(cls.of(data, rows, numbers), truth=truth, weights=weights)
 
     @property
     def metric(self) -> Metric:
@@ -83,17 +86,12 @@ class Scorer:
         losses = self._class_losses(outputs) if self.target.n_classes else self._errors(outputs[:, :, 0])
         return losses if self.weights is None else losses * self._relative_weights
 
-    def usual_size(self, outputs: np.ndarray, shortfall: float) -> float:
-        """The size of a candidate's shortfall, less what a few wild targets add to every candidate's."""
-        if self._tamed_truth is self.truth:
-            return abs(shortfall)
-        return float(self.smooth_losses(outputs[None]).mean())
-
-    @cached_property
-    def _tamed_truth(self) -> np.ndarray:
-        if not isinstance(self.metric, MeanError):
-            return self.truth
-        return Objective.of(self.metric).tamed(self.truth, self.weights)
+    def log_scatter(self, outputs: np.ndarray) -> np.ndarray:
+        """Each candidate's variance of log errors. Unlike squared errors, no few rows make most of it."""
+        with np.errstate(all="ignore"):
+            errors = np.log(outputs[:, :, 0] / self.truth)
+        errors -= (errors @ self.units.shares)[:, None]
+        return errors**2 @ self.units.shares
 
     @property
     def _relative_weights(self) -> np.ndarray | float:
@@ -109,7 +107,7 @@ class Scorer:
 
     def _errors(self, predicted: np.ndarray) -> np.ndarray:
         if isinstance(self.metric, MeanError):
-            return self.metric.formula(self._tamed_truth, predicted)
+            return self.metric.formula(self.truth, predicted)
         assert isinstance(self.metric, MeanLoss)
         losses = np.full(predicted.shape, np.nan)
         for candidate, one in enumerate(predicted):

@@ -28,7 +28,7 @@ class Ranked:
     validation: float
     train: float
     standard_error: float
-    near_best: bool  # Its paired difference from the best is within the noise.
+    near_best: bool  # It is as good as the best, by the margin that the choice went by.
     chosen: bool
     error: Message | None = None
 

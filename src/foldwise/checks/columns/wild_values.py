@@ -42,12 +42,17 @@ class _WildCells:
         )
 
 
-def check_wild_values(features: pd.DataFrame, target: pd.Series | None, row_numbers: np.ndarray) -> Check:
-    """`target` is None for classes."""
+def check_wild_values(
+    features: pd.DataFrame, target: pd.Series | None, left_out: np.ndarray, row_numbers: np.ndarray
+) -> Check:
+    """`target` is None for classes. The models do not learn from the rows `left_out`, for their targets."""
     quantities = features.select_dtypes(["number", "datetime"])
     if target is None and not quantities.shape[1]:
         return skipped(CODE, say("checks.no-quantities"))
     in_target = [] if target is None else _find(target.to_frame(), row_numbers)
+    if target is not None and len(left_out):
+        column, is_wild = target.set_axis(row_numbers), np.isin(np.arange(len(target)), left_out)
+        in_target = [_WildCells(str(target.name), column[is_wild], column[~is_wild])]
     in_features = _find(quantities, row_numbers)
     found = in_target + in_features
     if not found:
@@ -61,7 +66,9 @@ def check_wild_values(features: pd.DataFrame, target: pd.Series | None, row_numb
         findings=findings,
         # Spelled out, since the flag would take a value copied as "9,999" for two.
         example=quote(as_flag({found[0].name: found[0].cells.iloc[0]})),
-        in_target=say("checks.wild-in-target") if in_target else "",
+        in_target=say("checks.wild-in-target" if len(left_out) else "checks.wild-target-kept")
+        if in_target
+        else "",
         in_features=say("checks.wild-in-features") if in_features else "",
     )
     return warned(CODE, "look", message, [one.name for one in found])

@@ -24,7 +24,7 @@ MEDIAN_ROWS = 1000
 TINY = float(np.finfo(float).tiny)
 
 
-def fit_bounds(values: np.ndarray, leniency: float = 1.0) -> Hold:
+def fit_bounds(values: np.ndarray, leniency: float = 1.0, false_alarms: float = FALSE_ALARMS) -> Hold:
     """`values` is (rows, columns), with NaN where missing. Under a `leniency` of 1, more is wild."""
     most_wild = int(np.clip(MOST_WILD_SHARE * len(values), FEW_WILD, MOST_WILD))
     most_wild = min(most_wild, len(values) // ROWS_A_WILD_CELL)
@@ -36,9 +36,11 @@ def fit_bounds(values: np.ndarray, leniency: float = 1.0) -> Hold:
         distances.sort(axis=1)
         farthest = distances[:, ::-1][:, : most_wild + TAIL_CELLS + 1]
         off_centre = np.count_nonzero(distances, axis=1)
-        wild = _count_wild(farthest, off_centre, most_wild, leniency)
+        wild = _count_wild(farthest, off_centre, most_wild, leniency, false_alarms)
         columns = np.arange(len(centre))
-        reach = farthest[columns, wild] * _factors(farthest, off_centre, columns, wild) * leniency
+        reach = (
+            farthest[columns, wild] * _factors(farthest, off_centre, columns, wild, false_alarms) * leniency
+        )
         deviation = np.sqrt(np.einsum("ij,ij->i", distances, distances) / len(values))
     reach = np.where(wild > 0, reach, np.maximum(reach, ROOM_TO_EXTRAPOLATE * deviation))
     low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
@@ -73,11 +75,13 @@ def _lower_medians(values: np.ndarray) -> np.ndarray:
     return np.sort(values, axis=0)[np.maximum(present - 1, 0) // 2, np.arange(values.shape[1])]
 
 
-def _count_wild(farthest: np.ndarray, off_centre: np.ndarray, most: int, leniency: float) -> np.ndarray:
+def _count_wild(
+    farthest: np.ndarray, off_centre: np.ndarray, most: int, leniency: float, false_alarms: float
+) -> np.ndarray:
     """For each column, how many of its farthest cells lie beyond the last gap that is too wide."""
     outer, inner = farthest[:, :most], farthest[:, 1 : most + 1]
     columns, places = np.nonzero((inner > 0) & (outer > leniency * LEAST_FACTOR * inner))
-    factors = leniency * _factors(farthest, off_centre, columns, places + 1)
+    factors = leniency * _factors(farthest, off_centre, columns, places + 1, false_alarms)
     is_too_wide = outer[columns, places] > factors * inner[columns, places]
     counts = np.zeros(len(farthest), dtype=int)
     np.maximum.at(counts, columns[is_too_wide], places[is_too_wide] + 1)
@@ -85,12 +89,12 @@ def _count_wild(farthest: np.ndarray, off_centre: np.ndarray, most: int, lenienc
 
 
 def _factors(
-    farthest: np.ndarray, off_centre: np.ndarray, columns: np.ndarray, skip: np.ndarray
+    farthest: np.ndarray, off_centre: np.ndarray, columns: np.ndarray, skip: np.ndarray, false_alarms: float
 ) -> np.ndarray:
     """By what factor a tame cell may exceed these columns' distances, less the `skip` farthest of each."""
     cells = np.minimum(TAIL_SHARE * (off_centre[columns] - skip), TAIL_CELLS).astype(int)
     places = skip[:, None] + np.minimum(np.arange(TAIL_CELLS + 1), cells[:, None])
     tail = np.log(np.maximum(farthest[columns[:, None], places], TINY))
     excess = (tail - tail[:, -1:]).sum(axis=1)
-    log_factor = np.where(cells > 0, excess * (FALSE_ALARMS ** (-1 / np.maximum(cells, 1)) - 1), np.inf)
+    log_factor = np.where(cells > 0, excess * (false_alarms ** (-1 / np.maximum(cells, 1)) - 1), np.inf)
     return np.maximum(np.exp(np.fmin(log_factor, np.log(MOST_FACTOR))), LEAST_FACTOR)

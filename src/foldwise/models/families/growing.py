@@ -48,14 +48,13 @@ class GrowingFamily(Family):
     def along(self, recipes: Sequence[Recipe], rows: FoldRows) -> Iterator[Reached]:
         # Folds that draw other random numbers gain more from being averaged.
         recipe = replace(recipes[0], seed=(recipes[0].seed + rows.salt) % 2**31)
-        tamed = recipe.objective.tamed(rows.y, rows.weights)
-        growth = self.start(recipe, rows.X, tamed, rows.weights, rows.X_test)
+        growth = self.start(recipe, rows.X, rows.y, rows.weights, rows.X_test)
         for point in recipes:
             growth.grow_to(point.settings[self.size_setting])
             yield Reached(growth.test_outputs(), growth.predictors)
 
     def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Program:
-        growth = self.start(recipe, X, recipe.objective.tamed(y, weights), weights, None)
+        growth = self.start(recipe, X, y, weights, None)
         growth.grow_to(recipe.settings[self.size_setting])
         return growth.predictors()[-1]
 

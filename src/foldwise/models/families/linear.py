@@ -57,10 +57,10 @@ class Linear(Family):
         # The lasso sees the same splines, so the log scale takes this one's place and costs no time.
         if problem.is_skewed and problem.effort == "normal" and len(views) > 1 and "ridge" in methods:
             tried.pop()
-        for method, view in tried:
-            yield self._grid(method, view, problem)
+        grids = [self._grid(method, view, problem) for method, view in tried]
         if problem.is_skewed:
-            yield self._grid("ridge", views[-1], problem).on_log_scale()
+            grids += [self._grid("ridge", view, problem).on_log_scale() for view in views]
+        return iter(sorted(grids, key=lambda grid: grid.recipe.view.shape != "plain"))
 
     def _grid(self, method: str, view: ViewSettings, problem: Problem) -> Grid:
         if method in Generalised.methods:

@@ -2,7 +2,8 @@
 
 It has the same steps and settings. Its predictions are close to the model's, not equal: scikit-learn
 takes rows for a kernel's centres, and treats rare levels and the ends of splines a little differently.
-It also takes wild cells as they stand, and fits each recipe once, where the model may average several fits.
+It also takes wild cells and targets as they stand, and fits each recipe once, where the model may average
+several fits.
 """
 
 import numpy as np
@@ -32,7 +33,13 @@ from foldwise.models.encoders.cross_fitting import PARTS, SCATTER
 from foldwise.models.encoders.encoder import Encoder, Encoding, origins_of
 from foldwise.models.encoders.numbers import Numbers, SizedNumbers
 from foldwise.models.model import FittedRecipe, Model
-from foldwise.models.printed.objective import estimator_code, fitting_lines, for_objective, weight_helpers
+from foldwise.models.printed.objective import (
+    calibration_helpers,
+    estimator_code,
+    fitting_lines,
+    for_objective,
+    weight_helpers,
+)
 from foldwise.models.printed.reading import Reading
 from foldwise.models.script import Script, bracketed
 from foldwise.models.views.kernel import BOUND
@@ -88,6 +95,7 @@ def scikit_learn_code(model: Model, reading: Reading, target: str, weight: str |
         *reading.helpers(used),
         *_helpers(model, script),
         *weight_helpers(model, script, is_weighted=is_weighted),
+        *calibration_helpers(model, script),
     ]
     body = "".join(f"{helper}\n\n" for helper in helpers)
     body += "\n".join([*reading.lines(used), f"table = table.dropna(subset=[{target!r}])\n"])
@@ -160,7 +168,7 @@ def _assembly(model: Model, script: Script, is_weighted: bool) -> list[str]:
             )
         else:
             lines.append(f"model = {script.call(VotingRegressor, 'members', weights=weights)}")
-    return lines
+    return [*lines, "model = Calibrated(model)"] if model.calibration.offsets else lines
 
 
 def _encoders(model: Model, encoder: Encoder, script: Script) -> list[str]:

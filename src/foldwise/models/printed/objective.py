@@ -1,13 +1,15 @@
-"""What the printed code adds for row weights, a log scale, a correction and a rule of decision."""
+"""What the printed code adds for row weights, a log scale, a correction, a calibration and a decision."""
 
 import math
 
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
 from foldwise.models.model import Model
+from foldwise.models.objective import SMALLEST_PROBABILITY
 from foldwise.models.recipe import Recipe
 from foldwise.models.script import Script, bracketed, call
 
@@ -24,6 +26,31 @@ RELATIVE_HELPER = """class Relative(Weighted):
         weights = sample_weight / np.abs(y)
         return super().fit(X, y, weights / weights.mean())
 """
+
+CALIBRATED_HELPER = """class Calibrated(ClassifierMixin, BaseEstimator):
+    def __init__(self, model):
+        self.model = model
+
+    def fit(self, X, y, **weights):
+        self.classes_ = self.model.fit(X, y, **weights).classes_
+        return self
+
+    def predict_proba(self, X):
+        odds = (self.model.predict_proba(X) + {smallest:g}) ** {slope:.6g} * np.exp({offsets})
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def predict(self, X):
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+"""
+
+
+def calibration_helpers(model: Model, script: Script) -> list[str]:
+    if not model.calibration.offsets:
+        return []
+    script.name(BaseEstimator)
+    script.name(ClassifierMixin)
+    slope, offsets = model.calibration.slope, [round(one, 6) for one in model.calibration.offsets]
+    return [CALIBRATED_HELPER.format(smallest=SMALLEST_PROBABILITY, slope=slope, offsets=offsets)]
 
 
 def weight_helpers(model: Model, script: Script, *, is_weighted: bool) -> list[str]:

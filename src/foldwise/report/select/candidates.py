@@ -13,6 +13,7 @@ from foldwise.study.result import Ranked, SelectionResult
 from foldwise.study.verdict import decide
 
 ROUNDING_SHARE = 1e-6
+WILD_NOTE = "select.wild-left-out"
 # Why a model is missing from the table.
 LEFT_OUT_NOTES = ("select.dropped", "select.budget-left-out", "select.loo-left-out", "select.too-slow")
 
@@ -30,7 +31,9 @@ def compared(result: SelectionResult) -> list[Block]:
     blocks += [*_figure(result), _table(result, with_errors=True)]
     blocks.append(_caption("findings.validation-flatters", result))
     blocks += _failures(result)
-    blocks += [Paragraph(note, quiet=True) for note in result.notes if note.code in LEFT_OUT_NOTES]
+    blocks += [
+        Paragraph(note, quiet=True) for note in result.notes if note.code in (*LEFT_OUT_NOTES, WILD_NOTE)
+    ]
     header = [say("findings.model"), say("findings.settings")]
     if len(chosen.members) > 1:
         shares: list[list[Cell]] = [[share(one.label, one.weight), settings(one)] for one in chosen.members]
@@ -57,9 +60,15 @@ def _what_to_quote(result: SelectionResult) -> Message:
 
 
 def _as_shown(result: SelectionResult) -> list[Ranked]:
-    """The constant guess has one score throughout, the baseline's, and takes its place by that."""
+    """The constant guess has one score throughout, the baseline's, unless these leave out a wild target."""
+    has_every_row = all(note.code != WILD_NOTE for note in result.notes)
     shown = [
-        replace(one, validation=result.baseline, train=math.nan, standard_error=math.nan)
+        replace(
+            one,
+            validation=result.baseline if has_every_row else one.validation,
+            train=math.nan,
+            standard_error=math.nan,
+        )
         if one.name == "baseline" and not one.error
         else one
         for one in result.candidates

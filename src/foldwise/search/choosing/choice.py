@@ -7,10 +7,13 @@ import numpy as np
 
 from foldwise.messages import Message, say
 from foldwise.metrics import Predictions, paired_standard_error, standard_error
+from foldwise.metrics.kinds.errors import SquaredError
 from foldwise.metrics.kinds.losses import BrierScore
+from foldwise.models.calibration import NO_CALIBRATION, Calibration
 from foldwise.models.families.grid import Grid
 from foldwise.program.decision import Decision
 from foldwise.search.fitting.cache import Blend, Candidate
+from foldwise.search.fitting.calibrating import calibration_for
 from foldwise.search.scorer import Scorer, lowest, shortfall
 
 # A simpler model is as good within this share of the loss, or so many paired standard errors. These are
@@ -49,6 +52,33 @@ class Choice:
     chosen: Finalist
     reason: Message
     finalists: tuple[Finalist, ...]  # Simplest first.
+    as_good: tuple[Finalist, ...]  # Those within the margin that this choice went by.
+    at_best_setting: Finalist | None = None  # The chosen model as it was tuned, if it was then made simpler.
+    calibration: Calibration = NO_CALIBRATION
+    recalibrated_decision: Decision | None = None
+
+    @property
+    def decision(self) -> Decision:
+        """For the chosen outputs, after their calibration."""
+        return self.recalibrated_decision or self.chosen.decision
+
+    def calibrated(self, scorer: Scorer, share_trained: float) -> "Choice":
+        """The validation's fits had that share of its rows. The user's own estimator is judged as it is."""
+        grids = [(weight, candidate.grid) for weight, candidate in self.chosen.blend]
+        if not scorer.target.n_classes or any(
+            grid.family.is_supplied or grid.family.is_constant for _, grid in grids
+        ):
+            return self
+        # A penalty's pull, and the noise that it holds back, both fall as 1 / rows.
+        penalised = sum(weight for weight, grid in grids if grid.setting == "alpha")
+        lasting = 1 - penalised * (1 - share_trained)
+        calibration = calibration_for(
+            self.chosen.outputs, scorer.truth, scorer.units, lasting, self.at_best_setting is None
+        )
+        if calibration == NO_CALIBRATION:
+            return self
+        decision = scorer.decision(calibration.apply(self.chosen.outputs))
+        return replace(self, calibration=calibration, recalibrated_decision=decision)
 
 
 def choose(
@@ -67,26 +97,49 @@ def choose(
     best = min(eligible, key=lambda one: one.shortfall)
 
     if prefer == "simplest":
-        limit = best.shortfall + np.nan_to_num(standard_error(scorer.metric, best.predictions))
-        grid = next(one for one in eligible if one.shortfall <= limit).lead.grid
-        chosen = next(one for one in _finalists(grid, outputs_of(grid), scorer) if one.shortfall <= limit)
-        finalists = {one.lead: one for one in singles} | {chosen.lead: chosen}
-        return Choice(chosen, say("select.why-simplest"), tuple(finalists.values()))
+        return _simplest(singles, eligible, best, outputs_of, scorer)
 
-    chosen = next(one for one in eligible if _is_as_good(one, best, scorer))
-    reason = say("select.why-best" if chosen is best else "select.why-simpler")
-    members = _blend_members(singles)
+    finalists, members = list(singles), _blend_members(singles)
     # Who asks for one family wants one model of it, such as a line whose coefficients can be read.
-    if len({member.lead.grid.family.listed_as for member in members}) < 2:
-        return Choice(chosen, reason, tuple(singles))
-    blended, has_earned = _greedy_blend(members, scorer)
-    if len(blended.blend) < 2:
-        return Choice(chosen, reason, tuple(singles))
-    if blended.shortfall < best.shortfall:
-        reason = say("select.why-simpler")
-        if has_earned and not _is_as_good(chosen, blended, scorer):
-            chosen, reason = blended, say("select.why-blend")
-    return Choice(chosen, reason, (*singles, blended))
+    if len({member.lead.grid.family.listed_as for member in members}) > 1:
+        blended, has_earned = _greedy_blend(members, scorer)
+        if len(blended.blend) > 1:
+            finalists, eligible = [*singles, blended], [*eligible, blended]
+            if has_earned and blended.shortfall < best.shortfall:
+                best = blended
+    as_good = [one for one in eligible if _is_as_good(one, best, scorer)]
+    chosen, reason = as_good[0], "select.why-best"
+    if len(chosen.blend) > 1:
+        reason = "select.why-blend"
+    elif any(one.shortfall < chosen.shortfall for one in as_good):
+        reason = "select.why-simpler"
+    return Choice(chosen, say(reason), tuple(finalists), tuple(as_good))
+
+
+def _simplest(
+    singles: list[Finalist],
+    eligible: list[Finalist],
+    best: Finalist,
+    outputs_of: Callable[[Grid], np.ndarray],
+    scorer: Scorer,
+) -> Choice:
+    """The first grid within one standard error of the best, at the first point that is."""
+    limit = best.shortfall + np.nan_to_num(standard_error(scorer.metric, best.predictions))
+    as_good = [one for one in eligible if one.shortfall <= limit]
+    tuned = as_good[0]
+    grid, outputs = tuned.lead.grid, outputs_of(tuned.lead.grid)
+    points = _finalists(grid, outputs, scorer)
+    if scorer.target.n_classes and not grid.family.is_supplied:
+        # However strong a penalty is, the rows keep their order. The probabilities must be as good too.
+        losses = scorer.smooth_losses(outputs)
+        most = losses[tuned.lead.point].mean() + np.nan_to_num(scorer.noise(losses[tuned.lead.point]))
+        points = [one for one in points if losses[one.lead.point].mean() <= most]
+    chosen = next(one for one in points if one.shortfall <= limit)
+    if chosen.lead == tuned.lead:
+        return Choice(tuned, say("select.why-simplest"), tuple(singles), tuple(as_good))
+    place = singles.index(tuned)
+    finalists = (*singles[:place], chosen, *singles[place:])
+    return Choice(chosen, say("select.why-simplest"), finalists, (chosen, *as_good), tuned)
 
 
 def _by_probabilities(
@@ -101,21 +154,31 @@ def _by_probabilities(
     choice = choose(grids, outputs_of, by_brier, "best")
     finalists = {one: Finalist.of(one.blend, one.outputs, scorer) for one in choice.finalists}
     steady, best = finalists[choice.chosen], min(finalists.values(), key=lambda one: one.shortfall)
-    noise = paired_standard_error(scorer.metric, steady.predictions, best.predictions)
-    if steady is best or not steady.shortfall - best.shortfall <= CLEARLY_BETTER * noise:
-        return Choice(best, say("select.why-best"), tuple(finalists.values()))
-    return Choice(steady, say("losses.why-probabilities"), tuple(finalists.values()))
+    as_good = tuple(
+        one
+        for one in finalists.values()
+        if one is best
+        or one.shortfall - best.shortfall
+        <= CLEARLY_BETTER * paired_standard_error(scorer.metric, one.predictions, best.predictions)
+    )
+    if steady is best or steady not in as_good:
+        return Choice(best, say("select.why-best"), tuple(finalists.values()), as_good)
+    return Choice(steady, say("losses.why-probabilities"), tuple(finalists.values()), as_good)
 
 
 def _finalists(grid: Grid, outputs: np.ndarray, scorer: Scorer, best_only: bool = False) -> list[Finalist]:
     points = np.flatnonzero(np.isfinite(outputs).all(axis=(1, 2))).tolist()
     if best_only and len(points) > 1:
-        points = [lowest(scorer.smooth_losses(outputs).mean(axis=1)) or points[0]]
+        is_of_logarithm = grid.recipe.objective.log_offset == 0 and isinstance(scorer.metric, SquaredError)
+        losses = (
+            scorer.log_scatter(outputs) if is_of_logarithm else scorer.smooth_losses(outputs).mean(axis=1)
+        )
+        points = [lowest(losses) or points[0]]
     return [Finalist.of(((1.0, Candidate(grid, point)),), outputs[point], scorer) for point in points]
 
 
 def _is_as_good(one: Finalist, best: Finalist, scorer: Scorer) -> bool:
-    if one.shortfall <= best.shortfall + NEGLIGIBLE * scorer.usual_size(best.outputs, best.shortfall):
+    if one.shortfall <= best.shortfall + NEGLIGIBLE * abs(best.shortfall):
         return True
     noise = paired_standard_error(scorer.metric, one.predictions, best.predictions)
     return one.shortfall - best.shortfall <= NEGLIGIBLE_NOISE * noise

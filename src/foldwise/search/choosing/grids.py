@@ -39,7 +39,7 @@ def grids_for(data: Dataset, options: Options) -> tuple[list[Grid], list[Grid], 
         has_few_families=has_few_families,
         effort=options.effort,
         levels=levels,
-        is_skewed=is_skewed(data.y, objective),
+        is_skewed=is_skewed(data.y[data.tame], objective),
         most_copies=int(np.bincount(data.originals).max()),
     )
     if named is None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from foldwise.models.calibration import Calibration
 from foldwise.program.decision import Decision
 from foldwise.search.choosing.search import Search
 from foldwise.search.fitting.cache import Blend, Candidate
@@ -15,18 +16,18 @@ from foldwise.search.resampling.nested_folds import OuterFold, rows_of
 def predict_out_of_fold(search: Search, outers: Sequence[OuterFold]) -> OutOfFold:
     choices = [_chosen_for(search, outer, barred=[]) for outer in outers]
     wanted: Wanted = {}
-    for outer, (blend, _) in zip(outers, choices, strict=True):
+    for outer, (blend, _, _) in zip(outers, choices, strict=True):
         wanted |= _wanted(outer, blend)
     search.cache.compute(wanted)
     outputs, predicted = [], []
-    for outer, (blend, decision) in zip(outers, choices, strict=True):
+    for outer, (blend, calibration, decision) in zip(outers, choices, strict=True):
         barred: list[Candidate] = []
         # A candidate may work on the inner folds and fail on the outer one. The choice is then made again.
         while failed := [candidate for _, candidate in blend if _fails_on(search, outer, candidate)]:
             barred += failed
-            blend, decision = _chosen_for(search, outer, barred)
+            blend, calibration, decision = _chosen_for(search, outer, barred)
             search.cache.compute(_wanted(outer, blend))
-        outputs.append(search.cache.blended(blend, outer.inner, [outer.scored]))
+        outputs.append(calibration.apply(search.cache.blended(blend, outer.inner, [outer.scored])))
         predicted.append(decision.predicted(outputs[-1]))
 
     data, sizes = search.cache.data, [len(outer.scored) for outer in outers]
@@ -47,9 +48,11 @@ def predict_out_of_fold(search: Search, outers: Sequence[OuterFold]) -> OutOfFol
     )
 
 
-def _chosen_for(search: Search, outer: OuterFold, barred: list[Candidate]) -> tuple[Blend, Decision]:
-    chosen = search.choice_by(outer.inner, barred).chosen
-    return chosen.blend, chosen.decision
+def _chosen_for(
+    search: Search, outer: OuterFold, barred: list[Candidate]
+) -> tuple[Blend, Calibration, Decision]:
+    choice = search.choice_by(outer.inner, barred)
+    return choice.chosen.blend, choice.calibration, choice.decision
 
 
 def _wanted(outer: OuterFold, blend: Blend) -> Wanted:

@@ -24,7 +24,20 @@ def rivals(search: Search) -> tuple[Rival, ...]:
     on_training, found = Scorer.of_folds(cache.data, folds.training), []
     for one in choice.finalists:
         train_score = on_training.score(cache.blended(one.blend, folds.final, folds.training), one.decision)
-        found.append(Rival(*_identity(one.blend), one.predictions, train_score, one is choice.chosen))
+        name, label, params = _identity(one.blend)
+        if one is choice.at_best_setting:
+            label = say("select.at-best-setting", model=label)
+        found.append(
+            Rival(
+                name,
+                label,
+                params,
+                one.predictions,
+                train_score,
+                one is choice.chosen,
+                one in choice.as_good,
+            )
+        )
     for candidate in _failures(search):
         found.append(Rival(*_identity(((1.0, candidate),)), error=cache.errors[candidate]))
     return tuple(found)

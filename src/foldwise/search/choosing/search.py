@@ -50,7 +50,9 @@ class Search:
             return outputs
 
         grids = [grid for grid in self.cache.grids if grid in shortlist]
-        return choose(grids, outputs_of, Scorer.of_folds(self.cache.data, validation.folds), self.prefer)
+        scorer = Scorer.of_folds(self.cache.data, validation.folds)
+        share_trained = np.mean([len(fold.fit.train) for fold in validation.folds]) / len(validation.rows)
+        return choose(grids, outputs_of, scorer, self.prefer).calibrated(scorer, float(share_trained))
 
 
 def race_grids(

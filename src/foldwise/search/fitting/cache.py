@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.messages import Message, say
-from foldwise.metrics.formulas import weights_of
 from foldwise.models.families.grid import Grid
 from foldwise.models.model import FittedPipeline
 from foldwise.models.scales import NO_CORRECTION, Correction, shared_bounds
@@ -81,8 +80,9 @@ class PredictionCache:
     ) -> np.ndarray:
         recipe, scale = grid.recipe, self.fitter.scale
         if grid.family.is_constant:  # Out of fold it would look worse than it is.
-            y = recipe.fitted_target(self.data.y[validation.rows], scale)
-            constant = recipe.objective.best_constant(y, self.data.weights_of(validation.rows))
+            rows = self.data.targets.tame(validation.rows)
+            y = recipe.fitted_target(self.data.y[rows], scale)
+            constant = recipe.objective.best_constant(y, self.data.weights_of(rows))
             stretches = [np.tile(constant, (1, sum(map(len, folds)), 1))]
         else:
             stretches = [self._outputs[fold.fit, grid][points, fold.stretch] for fold in folds]
@@ -135,10 +135,10 @@ class PredictionCache:
         self._fit(unknown, watched, deadline)
         stops = {}
         for fold in folds:
+            truth, weights = self.data.targets.to_choose_by(fold.rows, fold.fit.train)
             for grid in limits:
                 along = self._outputs[fold.fit, grid][:, fold.stretch]
-                truth = grid.recipe.fitted_target(self.data.y[fold.rows], self.fitter.scale)
-                watch = Watch(grid.recipe.objective, truth, weights_of(self.data.fit_weights, fold.rows))
+                watch = Watch(grid.recipe, truth, weights, self.fitter.scale)
                 for outputs in along:
                     watch.add(outputs)
                 stops[fold, grid] = watch.stopping_count(grid) or len(along)
@@ -208,6 +208,7 @@ class PredictionCache:
             fit.one_by_one,
             watched.get(fit),
             grid.least_gain,
+            self.data.objective,
         )
         digest = hashlib.sha256(repr(settings).encode())
         digest.update(fit.train.tobytes())

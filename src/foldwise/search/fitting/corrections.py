@@ -7,22 +7,29 @@ that was trained for a quantile misses it on new rows, as it has seen too few of
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from foldwise.metrics import Predictions, formulas
 from foldwise.metrics.kinds.errors import MeanError
 from foldwise.metrics.kinds.losses import MeanLoss
+from foldwise.models.encoders.bounds import TAIL_CELLS
 from foldwise.models.objective import SMALLEST_MEAN
 from foldwise.models.privacy import rounded
 from foldwise.models.recipe import Recipe
 from foldwise.models.scales import Correction
+from foldwise.models.target_bounds import target_bounds
+from foldwise.program.mixing import exponential
 from foldwise.search.dataset import Dataset
-from foldwise.search.fitting.target_bounds import target_bounds
 
 # An exponential runs away on an unusual row. It stops at this multiple of the largest training target.
 # The multiples are conventions. With none, one of four tables of counts had a third more nested deviance.
 HEADROOM, HEADROOM_IN_TIME = 1.5, 10.0
+# It may go as far as both the targets' tail and its own predictions would reach in so many times the rows.
+# Without that, five tables of an exponential of a sum had 1.3 to 7.3 times the noise's squared error.
+MORE_ROWS, NORMAL_REACH = 100, 4.5  # The second is in standard deviations of the logarithm.
 # As shares of the mean. Four tables' nested deviance rose 0.7 ± 0.4% with 0.1 alone, and 1.3% with none.
 FLOORS_OF_COUNTS = (0.01, 0.03, 0.1, 0.3, 0.6)
 MOST_ROWS = 20_000  # A limit on cost.
@@ -53,7 +60,8 @@ class Corrector:
         self._is_own = not isinstance(self._metric, MeanError)
         most_rows = MOST_ROWS_SEARCHED if self._is_own else MOST_ROWS
         self._sample = slice(None, None, math.ceil(len(rows) / most_rows))
-        self._truth, self._weights = data.y[rows[self._sample]], data.weights_of(rows[self._sample])
+        self._truth, self._weights = data.targets.to_choose_by(rows[self._sample], seen)
+        seen = data.targets.tame(seen)
         known = data.y[seen]
         largest = float(rounded(known.max(), 0, np.ceil))  # The model keeps it, and it is one row's.
         self._low, self._ceiling = target_bounds(known, data.groups_or_rows[seen])
@@ -61,6 +69,7 @@ class Corrector:
             self._low = max(self._low, SMALLEST_MEAN * (largest or 1.0))
         self._is_low_a_target = bool(self._low == known.min() != 0)
         self._high = largest * (HEADROOM if data.times is None else HEADROOM_IN_TIME)
+        self._known = known
 
     def bounds(self, recipe: Recipe) -> Correction:
         high = max(self._high, self._low) if recipe.objective.is_exponential else math.inf
@@ -77,6 +86,8 @@ class Corrector:
     def tuned(self, recipe: Recipe, predicted: np.ndarray) -> Correction:
         """`predicted` is in the target's units."""
         bounds = self.bounds(recipe)
+        if recipe.objective.log_offset == 0 and np.isfinite(predicted).all():
+            bounds = self._with_room(bounds, predicted[self._sample])
         predicted = np.minimum(predicted[self._sample], bounds.high)
         if not np.isfinite(predicted).all():
             return bounds
@@ -85,7 +96,22 @@ class Corrector:
             return proposals[0] if proposals else bounds
         return proposals[self._best(np.array([proposal.apply(predicted) for proposal in proposals]))]
 
-    def _proposals(self, predicted: np.ndarray, bounds: Correction) -> list[dict[str, float]]:
+    def _with_room(self, bounds: Correction, predicted: np.ndarray) -> Correction:
+        """A higher cap for a model of the logarithm, unless its held-out rows are the worse for it."""
+        logs = np.log(predicted)
+        high = min(self._tail_reach, float(exponential(logs.mean() + NORMAL_REACH * logs.std())))
+        roomy = replace(bounds, high=min(float(rounded(high, 0, np.ceil)), self._ceiling))
+        if roomy.high <= bounds.high:
+            return bounds
+        return (roomy, bounds)[self._best(np.array([roomy.apply(predicted), bounds.apply(predicted)]))]
+
+    @cached_property
+    def _tail_reach(self) -> float:
+        """The largest target of many more rows, by Hill's estimator."""
+        tail = np.sort(self._known[self._known > 0])[-TAIL_CELLS - 1 :]
+        return float(tail[-1] * MORE_ROWS ** np.log(tail / tail[0]).mean())
+
+    def _proposals(self, predicted: np.ndarray, bounds: Correction) -> list[dict[str, Any]]:
         truth, goal = self._truth, self._goal
         # Errors often grow with a positive target, and then a factor does better than a shift.
         # With shifts alone, six tables lost 4 ± 3% more at a quantile of 0.9.

@@ -37,7 +37,7 @@ class Arrival(NamedTuple):
 
 class Fitter:
     def __init__(self, data: Dataset, grids: Sequence[Grid], context: Context) -> None:
-        self.scale = scale_for(data.y, [grid.recipe for grid in grids])
+        self.scale = scale_for(data.y[data.tame], [grid.recipe for grid in grids])
         self._data, self._context = data, context
 
     def run(self, wanted: Wanted, watched: Watched) -> Generator[Arrival, None, None]:
@@ -118,5 +118,5 @@ class Fitter:
         rows = Data(data.features, data.y, {"groups": data.groups_or_rows, "weights": data.fit_weights})
         with Workers(rows, jobs, batch_size=1).ready() as workers:
             spare = math.ceil(jobs / count) if workers.share_memory else 1
-            setting = Setting(data.schema, self.scale, self._context.clock, spare)
+            setting = Setting(data.schema, data.objective, self.scale, self._context.clock, spare)
             yield from workers.run(run_task, ((setting, task) for task in tasks))

@@ -15,7 +15,9 @@ from foldwise.models.encoders.encoder import Encoder
 from foldwise.models.families.grid import Grid
 from foldwise.models.model import FittedPipeline
 from foldwise.models.objective import Objective
+from foldwise.models.recipe import Recipe
 from foldwise.models.scales import TargetScale
+from foldwise.models.wild_targets import Targets
 from foldwise.program.estimator import in_brief
 from foldwise.table import Schema
 
@@ -27,6 +29,7 @@ class Setting:
     """What all of a study's tasks have in common, beside the rows."""
 
     schema: Schema
+    objective: Objective
     scale: TargetScale
     clock: Callable[[], float]
     jobs: int  # The threads that one task may use.
@@ -69,8 +72,9 @@ class Followed:
 class Watch:
     """The loss along a grid on some test rows, which says where the grid stops."""
 
-    def __init__(self, objective: Objective, truth: np.ndarray, weights: Weights) -> None:
-        self._objective, self._truth, self._weights = objective, objective.tamed(truth, weights), weights
+    def __init__(self, recipe: Recipe, truth: np.ndarray, weights: Weights, scale: TargetScale) -> None:
+        self._objective, self._weights = recipe.objective, weights
+        self._truth = recipe.fitted_target(truth, scale)
         self._losses: list[float] = []
 
     def add(self, outputs: np.ndarray) -> None:
@@ -105,6 +109,8 @@ def _prepared(
 ) -> Iterator[tuple[FoldRows, Callable[..., FittedPipeline] | None]]:
     """For each grid, the rows as its family gets them, and what makes a whole model of a fit to them."""
     (train, test), first = task.split, task.grids[0][0].recipe
+    if not first.takes_frame:
+        train = _targets(data, setting).tame(train)
     y, groups = first.fitted_target(data.y[train], setting.scale), data.fit_params["groups"][train]
     weights = weights_of(data.fit_params["weights"], train)
 
@@ -126,10 +132,12 @@ def _prepared(
 
 
 def _watches(data: Data, setting: Setting, task: FitTask, grid: Grid) -> list[tuple[slice, Watch]]:
-    watches = []
+    (train, test), watches = task.split, []
     for stretch in task.watched:
-        rows = task.split[1][stretch]
-        truth = grid.recipe.fitted_target(data.y[rows], setting.scale)
-        weights = weights_of(data.fit_params["weights"], rows)
-        watches.append((stretch, Watch(grid.recipe.objective, truth, weights)))
+        truth, weights = _targets(data, setting).to_choose_by(test[stretch], train)
+        watches.append((stretch, Watch(grid.recipe, truth, weights, setting.scale)))
     return watches
+
+
+def _targets(data: Data, setting: Setting) -> Targets:
+    return Targets(data.y, data.X, data.fit_params["groups"], data.fit_params["weights"], setting.objective)

@@ -45,7 +45,9 @@ def deliver(search: Search) -> tuple[Model, tuple[FoldModel, ...], list[Message]
 
 def _corrected(search: Search, candidate: Candidate) -> Recipe:
     correction = search.cache.correction(candidate, search.folds.final)
-    return replace(candidate.grid.at(candidate.point), correction=correction)
+    return replace(
+        candidate.grid.at(candidate.point), correction=correction, calibration=search.final_choice.calibration
+    )
 
 
 def _fit(
@@ -54,7 +56,7 @@ def _fit(
     rows: np.ndarray | slice,
     fitted: dict[int, FittedPipeline],
 ) -> Model:
-    training, decision = search.cache.data.for_training(rows), search.final_choice.chosen.decision
+    training, decision = search.cache.data.for_training(rows), search.final_choice.decision
     return Model.fit(blend, training, decision, search.cache.fitter.scale, fitted)
 
 
@@ -106,6 +108,15 @@ def _notes(search: Search, model: Model) -> list[Message]:
     notes = []
     if any(member.fold_fits for member in model.members):
         notes.append(say("select.averaged", folds=len(search.folds.kept)))
+    if model.calibration.offsets:
+        notes.append(
+            say(
+                "select.made-surer" if model.calibration.slope > 1 else "select.made-less-sure",
+                slope=round(model.calibration.slope, 2),
+            )
+        )
+    if wild := len(search.cache.data) - len(search.cache.data.tame):
+        notes.append(say("select.wild-left-out", rows=wild))
     if supplied := model.delivered.program.steps(OwnEstimator):
         notes.append(say("select.own-is-tied"))
         if model.classes and not all(hasattr(one.estimator, "predict_proba") for one in supplied):

@@ -1,5 +1,8 @@
 """The linear fits that the report shows: one on all the rows, and the weights as the penalty changes."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from foldwise.models.model import Model
@@ -26,10 +29,17 @@ def plain_linear_model(search: Search, delivered: Model) -> LinearModel | None:
         grid, point = one.lead
         if len(one.blend) == 1 and grid.family.has_coefficients(grid.recipe):
             if one is choice.chosen:
-                return LinearModel(delivered, grid.label, is_delivered=True)
+                return LinearModel(_unbounded(delivered), grid.label, is_delivered=True)
             model = Model.fit([(1.0, grid.at(point))], search.cache.data.for_training(), one.decision)
             return LinearModel(model, grid.label, is_delivered=False)
     return None
+
+
+def _unbounded(model: Model) -> Model:
+    """Its terms are read off its predictions, which a floor or a ceiling would flatten."""
+    (member,) = model.members
+    correction = replace(member.recipe.correction, low=-math.inf, high=math.inf)
+    return replace(model, members=(replace(member, recipe=replace(member.recipe, correction=correction)),))
 
 
 def coefficient_path(search: Search) -> CoefficientPath | None:

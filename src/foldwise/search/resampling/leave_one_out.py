@@ -46,6 +46,7 @@ def is_exact(data: Dataset, grid: Grid) -> bool:
         and all(column.kind in ("number", "date") for column in data.schema.columns)
         and not data.features.isna().any(axis=None)
         and not _may_turn_wild(numeric_matrix(data))
+        and not data.targets.may_turn_wild
     )
 
 

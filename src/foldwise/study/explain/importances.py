@@ -57,7 +57,8 @@ def importances(data: Dataset, fold_models: Sequence[FoldModel]) -> tuple[Import
     if not fold_models:
         return ()
     columns = _promising_columns(data, fold_models[0].model, fold_models[0].train)
-    shuffles = _Shuffles.draw(data, np.concatenate([one.held_out for one in fold_models]), len(columns))
+    held_out = np.intersect1d(np.concatenate([one.held_out for one in fold_models]), data.tame)
+    shuffles = _Shuffles.draw(data, held_out, len(columns))
     intact, shuffled = np.empty(len(shuffles.rows)), np.empty((len(columns), len(shuffles.rows)))
     for fold in fold_models:
         if (inside := np.isin(shuffles.rows, fold.held_out)).any():

@@ -3,21 +3,18 @@
 import math
 from collections.abc import Sequence
 
-from foldwise.metrics import Metric, paired_standard_error, standard_error
+from foldwise.metrics import Metric, standard_error
 from foldwise.search.outcome import Rival
 from foldwise.search.scorer import shortfall
 from foldwise.study.result import Ranked
-
-NEAR_BEST = 1.96  # Paired standard errors.
 
 
 def rank(rivals: Sequence[Rival], metric: Metric) -> tuple[Ranked, ...]:
     """Best first, and failures last."""
     scored = [(one, one.held_out) for one in rivals if one.held_out is not None]
     scored.sort(key=lambda pair: shortfall(metric, pair[1]))
-    best, ranked = scored[0][1], []
+    ranked = []
     for one, held_out in scored:
-        excess = shortfall(metric, held_out) - shortfall(metric, best)
         ranked.append(
             Ranked(
                 one.name,
@@ -26,7 +23,7 @@ def rank(rivals: Sequence[Rival], metric: Metric) -> tuple[Ranked, ...]:
                 validation=float(metric.score(held_out)),
                 train=one.train_score,
                 standard_error=standard_error(metric, held_out),
-                near_best=excess <= NEAR_BEST * paired_standard_error(metric, held_out, best),
+                near_best=one.is_as_good,
                 chosen=one.is_chosen,
             )
         )
