@@ -29,6 +29,24 @@ def test_a_group_on_both_sides_is_overlap():
     assert "5 are in a group" in str(checked(noise(300), noise(100, seed=1), **groups)[0].message)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_that_are_alike_only_within_their_group_are_no_overlap(seed):
+    # A town's rows lie close together, and two towns may lie close too.
+    towns, drift = np.repeat(np.arange(60), 7), noise(420, 3, seed + 5).to_numpy()
+    centres = noise(60, 3, seed).to_numpy(copy=True)
+    centres[-4:] = centres[:4] + 0.06
+    rows = pd.DataFrame(centres[towns] + 0.01 * drift, columns=noise(1, 3).columns)
+    overlap, _ = checked(rows[:350], rows[350:], groups=towns[:350], test_groups=towns[350:])
+    assert overlap.status == "pass"
+
+
+def test_near_copies_in_another_group_are_overlap():
+    train = noise(300)
+    test = train.head(100) + 1e-3 * noise(100, seed=1)
+    overlap, _ = checked(train, test, groups=np.arange(300), test_groups=np.arange(300, 400))
+    assert "100 are near copies" in str(overlap.message)
+
+
 def test_shifted_columns_are_named():
     train = noise(300).assign(kind=pd.Categorical(["a", "b"] * 150))
     test = noise(100, seed=1).assign(v2=lambda f: f.v2 + 1.5, kind=pd.Categorical(["a", "c"] * 50))

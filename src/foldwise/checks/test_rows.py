@@ -44,7 +44,7 @@ def check_test(
     truths, is_test = np.concatenate([truth, test_truth]), np.arange(len(both)) >= len(features)
     units = None if groups is None or test_groups is None else as_codes(np.concatenate([groups, test_groups]))
     copies = find_copies(both, truths)
-    near = None if is_ordered else find_near_copies(Rows(both, truths, n_classes, seed))
+    near = None if is_ordered else find_near_copies(Rows(both, truths, n_classes, seed), units)
     near_copies = None if near is None else near.sets
     independent = next((ids for ids in (units, near_copies, copies) if ids is not None), None)
     shift = _check_shift(both, truths, is_test, independent, weights, seed)
