@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -97,6 +98,19 @@ def test_the_model_is_a_scikit_learn_estimator_of_raw_frames():
         clone(result.model).fit(X, y).predict_proba(X), result.predict_proba(X), atol=1e-3
     )
     assert cross_val_score(result.model, X, y, cv=3, scoring="roc_auc").mean() > 0.9
+
+
+def test_a_refit_knows_the_labels_of_its_own_rows_and_refuses_a_broken_target():
+    frame = linear(60).assign(town=["north", "south"] * 30)
+    model = clone(foldwise.select(frame, "y", models="linear", effort="quick").model)
+    moved = frame.assign(town=["east", "west"] * 30)
+    with warnings.catch_warnings(action="error", category=foldwise.DataWarning):
+        model.fit(moved, moved.y).predict(moved)
+    with pytest.warns(foldwise.DataWarning, match="'town'"):
+        model.predict(frame)
+    for broken, cause in ((frame.y[:20], "numbers of samples"), (frame.y.shift(), "NaN")):
+        with pytest.raises(ValueError, match=cause):
+            model.fit(frame, broken)
 
 
 def test_the_users_frame_is_left_as_it_was():

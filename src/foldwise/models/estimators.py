@@ -3,13 +3,13 @@
 It comes fitted. `fit` repeats the chosen recipe on other rows, with no new search.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from foldwise.messages import InputError, warn_of
 from foldwise.metrics.classes import find_class
@@ -18,11 +18,11 @@ from foldwise.models.model import Model, TrainingRows
 from foldwise.models.privacy import shared_schema
 from foldwise.models.recipe import Blend
 from foldwise.program.delivered import DeliveredModel
-from foldwise.table import conform
+from foldwise.table import Schema, conform
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Chosen:
+class Template:
     """A setting that `clone` passes on as it is: copying a schema of 20,000 columns takes long."""
 
     model: DeliveredModel
@@ -36,20 +36,21 @@ class Chosen:
 
 
 class _Selected(BaseEstimator):
-    def __init__(self, recipe: Chosen) -> None:
+    def __init__(self, recipe: Template) -> None:
         self.recipe = recipe
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         like, recipes = self.recipe.model, self.recipe.blend
         frame = conform(X, like.schema).frame
-        targets, weights = self._encoded(y), None
+        targets, weights = self._encoded(column_or_1d(y)), None
+        check_consistent_length(frame, targets)
         if sample_weight is not None:
             weights = read_weights(sample_weight, "sample_weight", len(frame))
             counted = weights > 0
             frame, targets, weights = frame[counted], targets[counted], for_fitting(weights[counted])
         if weights is not None and (unable := [one for _, one in recipes if not one.family.takes_weights()]):
             raise InputError("weights.family-takes-none", name=unable[0].family.kind)
-        schema = shared_schema(like.schema, frame)
+        schema = _with_levels_of(frame, like.schema)
         rows = TrainingRows(frame, schema, targets, like.classes, np.arange(len(frame)), weights)
         for _, recipe in recipes:
             recipe.require_targets(targets)
@@ -69,12 +70,12 @@ class _Selected(BaseEstimator):
 
     def _typed(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
-        table = conform(X, self.recipe.model.schema)
+        table = conform(X, self.model_.schema)
         warn_of(table.notes, depth=2)
         return table.frame
 
-    def _encoded(self, y: Any) -> np.ndarray:
-        return np.asarray(y, dtype=float).ravel()
+    def _encoded(self, labels: np.ndarray) -> np.ndarray:
+        return np.asarray_chkfinite(labels, dtype=float)
 
 
 class SelectedRegressor(RegressorMixin, _Selected):
@@ -90,8 +91,8 @@ class SelectedClassifier(ClassifierMixin, _Selected):
         typed = self._typed(X)
         return self.model_.outputs(typed)
 
-    def _encoded(self, y: Any) -> np.ndarray:
-        labels, known = np.asarray(y).ravel(), self.recipe.model.classes
+    def _encoded(self, labels: np.ndarray) -> np.ndarray:
+        known = self.recipe.model.classes
         codes, found = pd.factorize(labels, use_na_sentinel=False)
         matched = [find_class(label, known) for label in found]
         if unknown := [str(label) for label, code in zip(found, matched, strict=True) if code is None]:
@@ -99,6 +100,13 @@ class SelectedClassifier(ClassifierMixin, _Selected):
         return np.array(matched)[codes]
 
 
+def _with_levels_of(frame: pd.DataFrame, schema: Schema) -> Schema:
+    """A refit knows its own rows' labels, and still reads a cell as the study did."""
+    pairs = zip(schema.columns, shared_schema(schema, frame).columns, strict=True)
+    columns = (old if old.truth_words else replace(old, levels=new.levels) for old, new in pairs)
+    return replace(schema, columns=tuple(columns))
+
+
 def as_estimator(model: DeliveredModel, blend: Blend) -> SelectedRegressor | SelectedClassifier:
-    chosen = Chosen(model, blend)
-    return model.task.pick(SelectedRegressor, SelectedClassifier)(chosen)._holding(model)
+    template = Template(model, blend)
+    return model.task.pick(SelectedRegressor, SelectedClassifier)(template)._holding(model)
