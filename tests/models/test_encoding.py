@@ -45,7 +45,7 @@ def test_constant_empty_and_enormous_columns_give_finite_numbers():
 
 
 def test_a_level_seen_once_is_encoded_like_an_unseen_one():
-    encoder, _ = Levels.fit(category(["a", "a", "a", "b", "b", None, None, "once"]), "c", 30)
+    encoder = Levels.fit(category(["a", "a", "a", "b", "b", None, None, "once"]), "c", 30)
     assert encoder.steps(category(["b", None, "once", "new"])).tolist() == [
         [0, 0, 1],
         [0, 1, 0],
@@ -57,7 +57,7 @@ def test_a_level_seen_once_is_encoded_like_an_unseen_one():
 def test_a_level_scores_its_smoothed_mean():
     y = np.array([1.0, 3, 5, 10, 20, 9])
     scores, _ = LevelScores.fit(category(list("aaabbc")), "c", y[:, None], np.arange(6) % 5, np.ones(6))
-    a, b, unknown = scores.steps(category(["a", "b", "z"])).ravel()
+    a, b, unknown = scores(category(["a", "b", "z"])).ravel()
     assert a / b == pytest.approx((9 - 3 * 8) / (3 + SMOOTHING) / ((30 - 2 * 8) / (2 + SMOOTHING)))
     assert unknown == 0
 

@@ -57,7 +57,7 @@ def fit_table_space(frame: pd.DataFrame, seed: int) -> FittedTable:
         dates=tuple(name for name in dates if name in kept),
         scales=scales.take(kept_numbers),
         donors=_donors(values[:, kept_numbers], seed),
-        levels=tuple(Levels.fit(frame, name, MOST_LEVELS)[0] for name in categories if name in kept),
+        levels=tuple(Levels.fit(frame, name, MOST_LEVELS) for name in categories if name in kept),
         projection=np.zeros((0, 0)),
     )
     features = space.features(frame)

@@ -64,7 +64,7 @@ class Design:
 
         knots = np.unique(np.quantile(found.predicted, KNOT_SHARES))
         features = pooled(found.features, schema)  # A row comes once for each repeat of the folds.
-        levels = [Levels.fit(features, name, MOST_LEVELS)[0].steps for name in named("category")]
+        levels = [Levels.fit(features, name, MOST_LEVELS).steps for name in named("category")]
         return cls(knots, Numbers.fit(found.features, named("number"))[0].steps, side_by_side(levels))
 
     def matrix(self, frame: pd.DataFrame, predicted: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A category as 0/1 columns, as its levels' numbers, and as what its levels say about the target."""
+"""A category as 0/1 columns, and as what its levels say about the target."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,33 +25,20 @@ class Levels:
     levels: tuple[str | None, ...]
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, column: str, most: int = MOST_INDICATORS) -> tuple[Self, np.ndarray]:
+    def fit(cls, frame: pd.DataFrame, column: str, most: int = MOST_INDICATORS) -> Self:
         levels = repeated_levels(frame[column])
         if len(levels) <= 2 and (level_codes(frame[column], levels) >= 0).all():
             levels = levels[1:]  # The commonest is then implied by the other.
-        fitted = cls(column, levels[: min(most, MOST_INDICATORS)])
-        return fitted, fitted.steps(frame)
-
-    @classmethod
-    def fit_every_level(cls, frame: pd.DataFrame, column: str) -> tuple[Self, np.ndarray]:
-        fitted = cls(column, repeated_levels(frame[column]))
-        return fitted, fitted.steps(frame)
+        return cls(column, levels[: min(most, MOST_INDICATORS)])
 
     @property
     def steps(self) -> ByLevel:
         return ByLevel(self.column, self.levels)
 
-    def origins(self) -> list[tuple[str, str]]:
-        return [(self.column, "?" if level is None else level) for level in self.levels]
-
 
 @dataclass(frozen=True)
-class LevelScores:
+class LevelScores(ByLevel):
     """Each level's smoothed mean target, as a distance from the overall mean. Unknown levels score 0."""
-
-    column: str
-    levels: tuple[str | None, ...]
-    scores: np.ndarray  # (levels, target columns)
 
     @classmethod
     def fit(
@@ -71,28 +58,6 @@ class LevelScores:
             encoded[parts == part] = (member @ means(parts != part))[parts == part]
         encoded, scales = standardise(encoded, weights)
         return cls(column, levels, means(parts >= 0) / scales), encoded
-
-    @property
-    def steps(self) -> ByLevel:
-        return ByLevel(self.column, self.levels, self.scores)
-
-    def origins(self) -> list[tuple[str, str]]:
-        return [(self.column, "")] * self.scores.shape[1]
-
-
-@dataclass(frozen=True)
-class Codes:
-    """Each level's number, for trees that handle categories themselves. An unknown level is missing."""
-
-    steps: ByLevel
-
-    @classmethod
-    def fit(cls, frame: pd.DataFrame, column: str) -> tuple[Self, np.ndarray]:
-        steps = ByLevel.codes(column, repeated_levels(frame[column]))
-        return cls(steps), steps(frame)
-
-    def origins(self) -> list[tuple[str, str]]:
-        return [(self.steps.column, "")]
 
 
 def repeated_levels(column: pd.Series) -> tuple[str | None, ...]:

@@ -8,12 +8,13 @@ import pandas as pd
 
 from foldwise.metrics.formulas import Weights
 from foldwise.metrics.task import Task
-from foldwise.models.encoders.categories import Codes, Levels, LevelScores, repeated_levels
+from foldwise.models.encoders.categories import Levels, LevelScores, repeated_levels
 from foldwise.models.encoders.cross_fitting import cross_fitting_parts
 from foldwise.models.encoders.numbers import Numbers, SizedNumbers
 from foldwise.models.encoders.text import fit_text_scores
 from foldwise.models.privacy import pooled
 from foldwise.program import pieces
+from foldwise.program.pieces import ByLevel
 from foldwise.program.program import Program
 from foldwise.program.reading import ReadWords
 from foldwise.table import Schema
@@ -25,7 +26,7 @@ MANY_CODED_LEVELS = 4
 MOST_SCORED_CLASSES = 10  # A limit on cost.
 MOST_CELLS = 60_000_000  # Long tables get fewer 0/1 columns a category, to stay near this.
 
-Part = Numbers | SizedNumbers | Levels | LevelScores | Codes | ReadWords
+Part = Numbers | SizedNumbers | ByLevel | ReadWords
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ class Encoder:
         if encoding.coded is None:
             fitted = [Numbers.fit(frame, named["number"], named["date"], weights)]
         else:
-            fitted = [Codes.fit(frame, name) for name in encoding.coded]
+            codes = [ByLevel.codes(name, repeated_levels(frame[name])) for name in encoding.coded]
+            fitted = [(part, part(frame)) for part in codes]
             fitted.append(SizedNumbers.fit(frame, named["number"], named["date"]))
         if named["category"] or named["text"]:
             targets, parts = Task.of(range(n_classes)).target_columns(y), cross_fitting_parts(groups)
@@ -80,7 +82,7 @@ class Encoder:
                 room = max(1, MOST_CELLS // (len(frame) * len(named["category"])))
                 fitted += _fit_category(frame, name, targets, parts, weights, encoding, room)
             fitted += [fit_text_scores(frame, name, targets, parts, weights) for name in named["text"]]
-        steps = [Program.of(part) if isinstance(part, ReadWords) else part.steps for part, _ in fitted]
+        steps = [_steps_of(part) for part, _ in fitted]
         program = pieces.encoding(steps, {name: schema[name].levels for name in named["category"]})
         encoder = cls(tuple(part for part, _ in fitted), program, encoding)
         return encoder, _side_by_side([block for _, block in fitted])
@@ -91,7 +93,20 @@ class Encoder:
 
 
 def origins_of(part: Part) -> list[tuple[str, str]]:
-    return [(name, "") for name in part.owners()] if isinstance(part, ReadWords) else part.origins()
+    match part:
+        case ReadWords():
+            return [(part.column, "")] * len(part.offsets)
+        case ByLevel(values=None):
+            return [(part.column, "?" if level is None else level) for level in part.levels]
+        case ByLevel():
+            return [(part.column, "")] * part.width()
+    return part.origins()
+
+
+def _steps_of(part: Part) -> Program | ByLevel:
+    if isinstance(part, ReadWords):
+        return Program.of(part)
+    return part if isinstance(part, ByLevel) else part.steps
 
 
 def _fit_category(
@@ -104,15 +119,15 @@ def _fit_category(
     room: int,
 ) -> list[tuple[Part, np.ndarray]]:
     """`room` is how many 0/1 columns it may have."""
-    if name in encoding.in_full:
-        return [Levels.fit_every_level(frame, name)]
-    levels = len(repeated_levels(frame[name]))
+    levels = repeated_levels(frame[name])
     fitted: list[tuple[Part, np.ndarray]] = []
     if encoding.coded is None:
-        fitted.append(Levels.fit(frame, name, room))
-        is_scored = levels > min(MANY_LEVELS, room + 1)
+        is_in_full = name in encoding.in_full
+        flags = ByLevel(name, levels) if is_in_full else Levels.fit(frame, name, room).steps
+        fitted.append((flags, flags(frame)))
+        is_scored = not is_in_full and len(levels) > min(MANY_LEVELS, room + 1)
     else:
-        is_scored = encoding.scores_codes and levels > MANY_CODED_LEVELS and targets.shape[1] == 1
+        is_scored = encoding.scores_codes and len(levels) > MANY_CODED_LEVELS and targets.shape[1] == 1
     if is_scored:
         fitted.append(LevelScores.fit(frame, name, targets[:, :MOST_SCORED_CLASSES], parts, weights))
     return fitted

@@ -28,7 +28,7 @@ from sklearn.preprocessing import (
 )
 
 from foldwise.engine.compat import TARGET_ENCODER_TAKES_A_SPLITTER
-from foldwise.models.encoders.categories import MOST_INDICATORS, SMOOTHING, Levels, LevelScores
+from foldwise.models.encoders.categories import MOST_INDICATORS, SMOOTHING, LevelScores
 from foldwise.models.encoders.cross_fitting import PARTS, SCATTER
 from foldwise.models.encoders.encoder import Encoder, Encoding, origins_of
 from foldwise.models.encoders.numbers import Numbers, SizedNumbers
@@ -47,6 +47,7 @@ from foldwise.models.views.ranks import QUANTILES
 from foldwise.models.views.splines import SPLINE_KNOTS
 from foldwise.program.columns import SPLINE_DEGREE, Interpolate, Splines
 from foldwise.program.mixing import GaussianKernel
+from foldwise.program.pieces import ByLevel
 
 DATE_HELPER = """def date_parts(dates):
     parts = []
@@ -174,7 +175,7 @@ def _assembly(model: Model, script: Script, is_weighted: bool) -> list[str]:
 def _encoders(model: Model, encoder: Encoder, script: Script) -> list[str]:
     """`_places` depends on their order."""
     numbers = next(part for part in encoder.parts if isinstance(part, Numbers | SizedNumbers))
-    categories = [part.column for part in encoder.parts if isinstance(part, Levels)]
+    flags = [part for part in encoder.parts if isinstance(part, ByLevel) and part.values is None]
     scored = [part.column for part in encoder.parts if isinstance(part, LevelScores)]
     texts = [column.name for column in model.schema.columns if column.kind == "text"]
     encoders = []
@@ -211,10 +212,10 @@ def _encoders(model: Model, encoder: Encoder, script: Script) -> list[str]:
     if (numbers.flagged >= len(numbers.read.numbers)).any():
         gaps = script.call(MissingIndicator, error_on_new=False)
         add(list(numbers.read.dates), script.call(FunctionTransformer, "date_parts"), gaps)
-    if categories:
-        most = max(MOST_INDICATORS, *(len(part.levels) for part in encoder.parts if isinstance(part, Levels)))
+    if flags:
+        most = max(MOST_INDICATORS, *(len(part.levels) for part in flags))
         settings = {"handle_unknown": "ignore", "max_categories": most + 1, "sparse_output": False}
-        add(categories, script.call(OneHotEncoder, drop="if_binary", **settings))
+        add([part.column for part in flags], script.call(OneHotEncoder, drop="if_binary", **settings))
     return encoders
 
 
@@ -227,7 +228,7 @@ def _places(encoder: Encoder, columns: np.ndarray) -> list[int]:
         if isinstance(part, Numbers):
             places += [*part.varying.tolist(), *[-1] * len(part.flagged)]
             filled = len(part.read.owners())
-        elif isinstance(part, Levels):
+        elif isinstance(part, ByLevel) and part.values is None:
             places += [-1] * width
         else:
             places += range(filled, filled + width)
