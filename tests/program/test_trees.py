@@ -4,7 +4,7 @@ import sys
 import tracemalloc
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 
 import lightgbm
@@ -121,16 +121,6 @@ def test_the_first_trees_are_the_first_rounds():
     assert_array_equal(forest.first(0).sums(X), np.zeros((len(X), 3)))
 
 
-@pytest.mark.usefixtures("either_way")
-def test_joined_forests_add_up_by_their_weights():
-    X, names = table()[0], ("numbers", "no split", "many thresholds")
-    joined = Forest.joined([boosted(name) for name in names], [0.2, 0.3, 0.5])
-    expected = np.hstack([raw_scores(name, X) for name in names]) @ [0.2, 0.3, 0.5]
-    assert_allclose(joined.sums(X)[:, 0], expected, atol=1e-13)
-    with pytest.raises(ValueError, match="same outputs"):
-        Forest.joined([boosted(), boosted("three classes")])
-
-
 def test_a_forest_is_stored_as_it_is():
     X, forest = table()[0], boosted()
     unused = len(pickle.dumps(forest))
@@ -167,7 +157,9 @@ def test_more_rows_need_only_the_memory_of_their_sums(name):
 def test_a_column_may_have_both_sets_and_thresholds():
     X, y = table()
     plain = lightgbm.train({"verbose": -1, "num_threads": 1}, lightgbm.Dataset(X, y), 5)
-    joined = Forest.joined([boosted().first(1), from_lightgbm_text(plain.model_to_string())])
+    forests = boosted().first(1), from_lightgbm_text(plain.model_to_string())
+    arrays = (np.concatenate([getattr(one, field.name) for one in forests]) for field in fields(Forest)[1:])
+    joined = Forest(1, *arrays)
     X = awkward_rows(joined, [np.nan, -0.5, 2.5])
     expected = raw_scores("numbers", X, num_iteration=1)[:, 0] + plain.predict(X, num_threads=1)
     assert_allclose(joined.sums(X)[:, 0], expected, atol=1e-13)

@@ -27,9 +27,9 @@ def timed_family(name, seconds_a_row):
             plain = next(super().grids(replace(problem, effort="quick")))
             yield replace(plain, name=name)
 
-        def along(self, recipes, rows):
+        def predict_along(self, recipes, rows):
             TAKEN.append(seconds_a_row * len(rows.y))
-            return super().along(recipes, rows)
+            return super().predict_along(recipes, rows)
 
     return Timed()
 

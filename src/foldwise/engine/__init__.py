@@ -8,12 +8,12 @@ from foldwise.engine.generators import Mark, Watch, generators_in, rewinding, se
 from foldwise.engine.groups import FEWEST_SPLITS_TO_CROSS, LEVEL, use_shortcuts
 from foldwise.engine.one_fold import FoldRows, predict_fold
 from foldwise.engine.plan import Plan
-from foldwise.engine.predictions import Predicted, linear_solution, predict_folds, predict_left_out
+from foldwise.engine.predictions import linear_solution, predict_folds, predict_left_out
 from foldwise.engine.racing import still_in_race
 from foldwise.engine.run import Run
 from foldwise.engine.shortcuts.base import Declined, Fitted
 from foldwise.engine.steps import identity
-from foldwise.engine.tasks import EVERY_SPLIT, OneEstimator, Outcome, Plain, Reader, Readings, error_text
+from foldwise.engine.tasks import EVERY_SPLIT, OneEstimator, Outcome, Plain, Readings
 from foldwise.engine.threads import SingleThreadedTasks, side_by_side
 from foldwise.engine.workers import Workers, sent_once
 
@@ -31,15 +31,12 @@ __all__ = [
     "Outcome",
     "Plain",
     "Plan",
-    "Predicted",
-    "Reader",
     "Readings",
     "Run",
     "SingleThreadedTasks",
     "Split",
     "Watch",
     "Workers",
-    "error_text",
     "generators_in",
     "identity",
     "linear_solution",

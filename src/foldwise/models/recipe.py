@@ -53,7 +53,7 @@ class Learner(ABC):
     def fit(self, recipe: "Recipe", X: Any, y: np.ndarray, weights: Weights) -> Program:
         """Fits that estimator, as steps from X to outputs. With classes, `y` holds every one of them."""
 
-    def along(self, recipes: Sequence["Recipe"], rows: FoldRows) -> Iterator[Reached]:
+    def predict_along(self, recipes: Sequence["Recipe"], rows: FoldRows) -> Iterator[Reached]:
         """Predicts a fold at each of a grid's points in turn. This is all that the search asks of it.
 
         By default the engine fits the estimators, sharing what work it can. The search may stop early.

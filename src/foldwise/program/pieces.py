@@ -145,7 +145,7 @@ def view(columns: np.ndarray | None, expansion: Program, divisor: float) -> Prog
 
 
 def linear(weights: np.ndarray, intercepts: np.ndarray, has_log_link: bool = False) -> Program:
-    """`weights` are (columns, outputs). Several outputs are the scores of classes."""
+    """`weights` are (columns, outputs): one for a quantity, and one for each class, also of two."""
     scores = Affine(weights, intercepts)
     if has_log_link:
         return Program.of(scores, Link("exp"))

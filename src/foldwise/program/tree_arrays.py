@@ -1,6 +1,5 @@
 """Decision trees as plain arrays: the one form of boosting's trees and a forest's."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -53,19 +52,6 @@ class TreeArrays:
             codes=self.codes[: int(self.set_sizes[:splits].sum())],
             leaves=self.leaves[: splits + count],
         )
-
-    @classmethod
-    def joined(cls, forests: Sequence[Self], weights: Sequence[float] | None = None) -> Self:
-        """One forest whose sums are, to rounding, the weighted sum of these forests' sums."""
-        if len({(forest.n_outputs, forest.leaves.shape[1]) for forest in forests}) != 1:
-            raise ValueError("only forests with the same outputs and the same kind of leaf can be joined")
-        weights = [1.0] * len(forests) if weights is None else weights
-        leaves = [forest.leaves * weight for forest, weight in zip(forests, weights, strict=True)]
-        arrays = {
-            name: np.concatenate([getattr(forest, name) for forest in forests])
-            for name in ("sizes", "first_outputs", *_OF_SPLITS, "codes")
-        }
-        return cls(forests[0].n_outputs, **arrays, leaves=np.concatenate(leaves))
 
     def split_starts(self) -> np.ndarray:
         """Where each tree's splits start, and then their count. Tree i's leaves start i places later."""

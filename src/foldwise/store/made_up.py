@@ -1,4 +1,8 @@
-"""Rows that belong to nobody, yet reach the parts of a model that real rows reach."""
+"""Rows that belong to nobody, yet reach the parts of a model that real rows reach.
+
+They test a stored model when it is opened. `typical_rows` would not do: its cells equal real ones, and
+between tied points another processor's rounding may pick another neighbour.
+"""
 
 import re
 from collections import Counter

@@ -45,7 +45,7 @@ class GrowingFamily(Family):
     ) -> Growth:
         """`y` may lack some of the recipe's classes."""
 
-    def along(self, recipes: Sequence[Recipe], rows: FoldRows) -> Iterator[Reached]:
+    def predict_along(self, recipes: Sequence[Recipe], rows: FoldRows) -> Iterator[Reached]:
         # Folds that draw other random numbers gain more from being averaged.
         recipe = replace(recipes[0], seed=(recipes[0].seed + rows.salt) % 2**31)
         growth = self.start(recipe, rows.X, rows.y, rows.weights, rows.X_test)

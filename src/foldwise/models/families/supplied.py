@@ -81,7 +81,7 @@ class Supplied(Family):
             return Adapted(estimator)
         return estimator
 
-    def along(self, recipes: Sequence[Recipe], rows: FoldRows) -> Iterator[Reached]:
+    def predict_along(self, recipes: Sequence[Recipe], rows: FoldRows) -> Iterator[Reached]:
         estimators = [self.estimator(recipe) for recipe in recipes]
         if rows.weights is not None:  # A pipeline's `fit` takes them by another name.
             estimators = [Adapted(one) if isinstance(one, Pipeline) else one for one in estimators]

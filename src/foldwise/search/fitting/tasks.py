@@ -90,7 +90,8 @@ def run_task(data: Data, setting: Setting, task: FitTask) -> tuple[int, list[Fol
     for (grid, count), (rows, pipeline) in zip(task.grids, _prepared(data, setting, task), strict=True):
         watches = _watches(data, setting, task, grid) if grid.stops_early else []
         followed = Followed.blank(count, len(rows.X_test), rows.n_classes)
-        for point, reached in enumerate(grid.family.along([grid.at(one) for one in range(count)], rows)):
+        recipes = [grid.at(point) for point in range(count)]
+        for point, reached in enumerate(grid.family.predict_along(recipes, rows)):
             followed.enter(point, reached.outputs)
             for stretch, watch in watches:
                 watch.add(followed.outputs[point, stretch])
