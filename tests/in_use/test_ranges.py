@@ -1,13 +1,17 @@
 """`predict_interval`, against tables whose noise is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 
 import foldwise
+from foldwise.in_use import gathering
 from foldwise.in_use.ranges.conformal import Scores
 from foldwise.in_use.ranges.error_size import Errors, ErrorSize
+from foldwise.in_use.ranges.setting import set_sets
 from foldwise.metrics import Units
 from foldwise.table import read
 from tests.tables import LOGISTIC, RIDGE, linear, noise
@@ -113,6 +117,29 @@ def test_a_class_with_too_few_rows_is_never_ruled_out():
     result = foldwise.select(frame, "y", models=LOGISTIC, cv=3, jobs=1)
     assert all("fraud" in labels for labels in result.predict_interval(frame)["set"])
     assert not all("fraud" in labels for labels in result.predict_interval(frame, 0.3)["set"])
+
+
+def test_a_constant_guess_rules_out_no_class():
+    """The share of failures falls, so every fold gave them more probability than the delivered guess does."""
+    frame = pd.DataFrame(
+        {"t": np.arange(200), "y": np.where(np.arange(200) % np.repeat([3, 8], 100), "a", "b")}
+    )
+    result = foldwise.select(
+        frame.assign(x=noise(200).x0), "y", time="t", models="linear", effort="quick", metric="accuracy"
+    )
+    assert result.to_dict()["chosen"]["name"] == "baseline"
+    assert set(result.predict_interval(frame.assign(x=0.0))["set"]) == {("a", "b")}
+
+
+def test_sets_go_by_the_delivered_models_scale_of_probabilities(monkeypatch):
+    def with_timid_folds(data, outcome):
+        timid = replace(outcome.out_of_fold, proba=0.4 + 0.2 * outcome.out_of_fold.proba)
+        return set_sets(data, replace(outcome, out_of_fold=timid))
+
+    monkeypatch.setattr(gathering, "set_sets", with_timid_folds)
+    result, new = foldwise.select(loans(1500, 0), "y", metric="log_loss", models=LOGISTIC), loans(8000, 1)
+    held = pd.Series(map(tuple.__contains__, result.predict_interval(new)["set"], new.y))
+    assert held[new.y == "failed"].mean() == pytest.approx(0.9, abs=0.05)
 
 
 @pytest.mark.parametrize("kind", ["plain", "weights", "groups"])

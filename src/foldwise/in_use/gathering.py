@@ -30,11 +30,7 @@ def gather_for_use(
 ) -> tuple[Companion, UseFindings]:
     model, out_of_fold = outcome.model, outcome.out_of_fold
     leading = list(dict.fromkeys([*(one.column for one in importances), *data.features.columns]))
-    ranges, coverage = (
-        set_sets(data, out_of_fold)
-        if model.classes
-        else set_ranges(data, out_of_fold, leading, outcome.bounds)
-    )
+    ranges, coverage = set_sets(data, outcome) if model.classes else set_ranges(data, outcome, leading)
     distinct = data.for_training(data.distinct)  # Copies would make what one row has look common.
     features = distinct.features
     knows_every_label = any(member.recipe.takes_frame for member in model.members)

@@ -19,7 +19,6 @@ from foldwise.messages import InputError
 from foldwise.metrics.units import Units
 
 MOST_STEPS, STEPS_AN_ENTRY = 1000, 20
-ROUNDING = 1e-12
 
 
 def check_level(level: Any) -> float:
@@ -53,7 +52,7 @@ class Scores:
 
     def limit(self, level: float) -> float:
         """The worst score within a range. The new row adds its weight, as the worst of all."""
-        if check_level(level) > self.highest_level + ROUNDING:
+        if check_level(level) > self.highest_level + 1e-12:
             return math.inf
         # Rounding up to a whole row adds the other half of the new row's weight, on average.
         share, steps = level * (1 + 0.5 / self.effective), len(self.quantiles)
@@ -99,8 +98,7 @@ class Sets:
 
         The likeliest class never is, nor the predicted one, nor one with too few rows to tell.
         """
-        # A constant model's probabilities are those of its folds, but for rounding.
-        is_possible = 1 - proba <= [scores.limit(level) + ROUNDING for scores in self.by_class]
+        is_possible = 1 - proba <= [scores.limit(level) for scores in self.by_class]
         is_possible[np.arange(len(proba)), predicted] = True
         return is_possible | (proba == proba.max(axis=1, keepdims=True))
 

@@ -11,6 +11,7 @@ from foldwise.messages import Message, say
 from foldwise.metrics import Predictions
 from foldwise.models.encoders.cross_fitting import PARTS
 from foldwise.search.dataset import Dataset
+from foldwise.search.outcome import SearchOutcome
 from foldwise.search.records import OutOfFold
 from foldwise.study.findings import LEVEL, Coverage, Covered
 
@@ -23,16 +24,15 @@ _Named = list[tuple[Message | str, np.ndarray]]  # Some of the entries, by their
 
 
 def set_ranges(
-    data: Dataset, found: OutOfFold, leading: Sequence[str], bounds: tuple[float, float]
+    data: Dataset, outcome: SearchOutcome, leading: Sequence[str]
 ) -> tuple[Ranges, Coverage | None]:
-    """`found.rows` are positions in the dataset. The `bounds` are where the predictions stop."""
-    rows, held = _sample(data, found)
+    rows, held = _sample(data, outcome.out_of_fold)
     errors = Errors(data.features.take(rows), held.predicted, held.truth - held.predicted, _parts(data, rows))
     size, sizes = ErrorSize.fit(errors, data.schema, leading)
     scores = number_scores(errors.errors, sizes)
 
     def ranges_by(used: np.ndarray) -> Ranges:
-        return Ranges(Scores.of(scores[used], held.take(used).units), size, *bounds)
+        return Ranges(Scores.of(scores[used], held.take(used).units), size, *outcome.bounds)
 
     ranges = ranges_by(np.arange(len(rows)))
     if not (splits := _splits(rows, errors.parts)):
@@ -45,13 +45,15 @@ def set_ranges(
     return ranges, _coverage(rows, held, is_held, high - low, _fifths(held.predicted))
 
 
-def set_sets(data: Dataset, found: OutOfFold) -> tuple[Sets, Coverage | None]:
-    rows, held = _sample(data, found)
+def set_sets(data: Dataset, outcome: SearchOutcome) -> tuple[Sets, Coverage | None]:
+    rows, held = _sample(data, _by_final_choice(data, outcome))
     assert held.proba is not None
     every, without_proba = np.arange(len(rows)), replace(held, proba=None)
     scores = 1 - held.proba[every, held.truth]
 
     def sets_by(used: np.ndarray) -> Sets:
+        if outcome.is_constant:  # It would rule a class out for every row or for none.
+            used = used[:0]
         of_classes = (used[held.truth[used] == code] for code in range(held.n_classes))
         return Sets(tuple(Scores.of(scores[one], without_proba.take(one).units) for one in of_classes))
 
@@ -62,6 +64,30 @@ def set_sets(data: Dataset, found: OutOfFold) -> tuple[Sets, Coverage | None]:
         is_possible[own] = sets_by(others).possible(held.proba[own], held.predicted[own], LEVEL)
     is_held, named = is_possible[every, held.truth], _by_class(held.truth, data.target.spelled)
     return sets_by(every), _coverage(rows, held, is_held, is_possible.sum(axis=1), named)
+
+
+def _by_final_choice(data: Dataset, outcome: SearchOutcome) -> OutOfFold:
+    """A cut fits one scale of probabilities, and the outer folds may have chosen models with other scales."""
+    if not outcome.fold_models:
+        return outcome.out_of_fold
+    random, most = np.random.default_rng(0), MOST_ENTRIES // len(outcome.fold_models)
+    held_out = [np.sort(random.permutation(fold.held_out)[:most]) for fold in outcome.fold_models]
+    outputs = [
+        fold.model.outputs(data.features.take(own))
+        for fold, own in zip(outcome.fold_models, held_out, strict=True)
+    ]
+    rows, proba = np.concatenate(held_out), np.concatenate(outputs)
+    return OutOfFold(
+        rows,
+        repeats=np.zeros(len(rows), dtype=int),
+        folds=np.repeat(np.arange(len(held_out)), [len(own) for own in held_out]),
+        truth=data.y[rows],
+        predicted=outcome.model.decision.predicted(proba),
+        proba=proba,
+        weights=data.weights_of(rows),
+        groups=None if data.groups is None else data.groups[rows],
+        times=None if data.times is None else data.times[rows],
+    )
 
 
 def _sample(data: Dataset, found: OutOfFold) -> tuple[np.ndarray, Predictions]:
