@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from foldwise.metrics import Predictions, baseline, beats_baseline, estimate, get_metric, usual_metrics
+from foldwise.metrics.kinds.decisions import Cost
 from tests.metrics.made_up import classes, numbers
 
 
@@ -46,6 +47,12 @@ def test_three_lucky_positives_do_not_show_precision():
     truth = np.arange(100) % 2
     p = Predictions(truth, truth * (np.arange(100) < 6), n_classes=2)
     assert not beats_baseline(get_metric("precision", 2), p)
+
+
+def test_a_few_rows_that_missed_the_dear_mistake_do_not_show_a_lower_cost():
+    truth = (np.arange(30) < 16).astype(int)
+    predicted = (np.arange(30) < 23).astype(int)  # Half of the false alarms that always saying yes makes.
+    assert not beats_baseline(Cost(np.array([[0.0, 1], [5, 0]])), Predictions(truth, predicted, n_classes=2))
 
 
 def test_real_skill_beats_guessing():

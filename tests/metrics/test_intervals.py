@@ -61,7 +61,8 @@ def test_squared_error_has_students_interval_on_its_logarithm():
     losses = (p.truth - p.predicted) ** 2
     freedom = 2 * 200 / (stats.kurtosis(losses, fisher=False) - 1)
     reach = stats.t.ppf(0.975, freedom) * stats.sem(losses) / losses.mean()
-    expected = losses.mean() * np.exp([-reach, reach])
+    for_tails = 1 + 4 * stats.kurtosis(losses) / 200
+    expected = losses.mean() * np.exp([-reach, for_tails * reach])
     assert tuple(expected) == bounds(estimate(MSE, p))
     assert tuple(np.sqrt(expected)) == bounds(estimate(get_metric("rmse", 0), p))
 
@@ -116,6 +117,18 @@ def test_every_interval_covers_the_score_on_endless_rows(shares):
     endless = draw(200_000)
     for metric in usual_metrics(len(shares)):
         assert 0.91 <= coverage(metric, metric.score(endless), draw) <= 0.995, metric
+
+
+def test_skewed_errors_are_covered():
+    rng = np.random.default_rng(0)
+    truth = np.exp(2 * 0.6**2)  # The mean square of a lognormal.
+    assert coverage(MSE, truth, lambda: Predictions(rng.lognormal(0, 0.6, 100), np.zeros(100)), 1000) > 0.93
+
+
+def test_a_class_that_was_never_predicted_may_have_any_precision():
+    truth = np.arange(3000) % 3
+    found = estimate(get_metric("precision", 3), Predictions(truth, truth % 2, n_classes=3))
+    assert (found.value, found.high > 0.5 + 1 / 3) == (0.5, True)
 
 
 def test_groups_and_time_order_restore_the_coverage_that_rows_lose():

@@ -16,24 +16,24 @@ def test_disagreement_and_gain_follow_from_how_far_the_fits_are_apart():
     # With errors e + s of variance 1 + v, the losses differ by 2es + s², of variance 4v + 2v²; e² has 2.
     variance = 0.16
     fewer = replace(FULL, predicted=np.sqrt(variance) * SHIFTS)
-    allowance = Refits(FULL, fewer, row_ratio=2, doublings=1).allowance(MSE)
+    allowance = Refits(FULL, fewer, FULL, row_ratio=2, doublings=1).allowance(MSE)
     assert allowance.widening == pytest.approx(np.sqrt(1 + 2 * variance + variance**2), abs=0.01)
     assert allowance.gain == pytest.approx(1 - 1 / (1 + variance), abs=0.01)
 
 
 @pytest.mark.parametrize(("name", "power"), [("mse", 1), ("rmse", 0.5)])
-def test_averaging_may_gain_the_error_that_two_fits_do_not_share(name, power):
-    # Each fit adds noise of its own, of variance 0.25, to an error of variance 1. Endless fits would leave 1.
-    own_noises = 0.5 * np.random.default_rng(1).normal(size=(2, len(TRUTH)))
-    full, fewer = (replace(FULL, predicted=noise) for noise in own_noises)
-    single, averaged = (
-        Refits(full, fewer, 2, 0, share).allowance(get_metric(name, 0)).gain for share in (0.0, 1.0)
+def test_a_gain_by_averaging_moves_both_ends_but_keeps_the_score(name, power):
+    metric = get_metric(name, 0)
+    without, slight, great = (
+        estimate(metric, FULL, Refits(FULL, FULL, FULL, 2, 0, gain).allowance(metric))
+        for gain in (0.0, 0.01, 0.3)
     )
-    assert (single, averaged) == (0, pytest.approx(1 - (1 / 1.25) ** power, abs=0.015))
+    assert (slight.low, slight.high) == pytest.approx(0.99**power * np.array([without.low, without.high]))
+    assert (great.low, great.high) == pytest.approx((0.7**power * without.low, without.value))
 
 
 def test_a_stable_model_has_nearly_the_plain_interval():
-    own = estimate(MSE, FULL, Refits(FULL, FULL, row_ratio=2, doublings=0.3).allowance(MSE))
+    own = estimate(MSE, FULL, Refits(FULL, FULL, FULL, row_ratio=2, doublings=0.3).allowance(MSE))
     plain = estimate(MSE, replace(FULL, widened=False))
     assert 1 < (own.high - own.low) / (plain.high - plain.low) < 1.1
 

@@ -34,7 +34,9 @@ def test_no_choice_sees_the_rows_that_score_it(cv):
     for outer in [*nested.outer, *nested.for_ranking]:
         seen = {*outer.inner.rows, *rows_of(outer.inner.folds), *outer.scored.fit.train}
         seen.update(row for fold in outer.inner.folds for row in fold.fit.train)
+        seen.update(row for fold in outer.by_inner_fits for row in fold.fit.train)
         assert not seen & set(outer.scored.rows)
+        assert all(np.array_equal(fold.rows, outer.scored.rows) for fold in outer.by_inner_fits)
     assert all(not set(train) & set(test) for train, test in splits_of(nested))
 
 
@@ -62,6 +64,9 @@ def test_training_rows_are_strictly_earlier_also_with_equal_stamps(cv, group):
 def test_five_shared_folds_cost_fifteen_fits_and_validate_each_row_once():
     nested = laid_out(linear(53))
     assert len({fold.fit for fold in every_fold(nested)}) == 5 * 4 / 2 + 5
+    assert sum(len(fit.test) for fit in {fold.fit for fold in nested.outer[0].inner.folds}) == 53 + 3 * len(
+        nested.outer[0].scored
+    )
     assert sorted(rows_of(nested.final.folds)) == list(range(53))
 
 

@@ -213,3 +213,12 @@ def test_without_lightgbm_boosting_is_left_out_with_the_remedy(monkeypatch):
     assert "select.no-lightgbm" in note_codes(found)
     with pytest.raises(foldwise.InputError, match="libgomp1"):
         foldwise.select(linear(40), "y", models="boosting")
+
+
+def test_where_the_choice_is_arbitrary_the_intervals_hold_the_delivered_models_scores():
+    frame = noise(150, seed=2).assign(y=np.arange(150) % 3 == 0)
+    study = foldwise.select(frame, "y", metric="f1", models="linear", effort="quick")
+    said, called = study.to_dict()["metrics"], study.predict(noise(5000, seed=99)).mean()
+    # The target has nothing to do with the columns, so each class is called positive equally often.
+    assert said["recall"]["low"] <= called <= said["recall"]["high"]
+    assert said["specificity"]["low"] <= 1 - called <= said["specificity"]["high"]

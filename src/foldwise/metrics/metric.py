@@ -119,6 +119,10 @@ class Share(Metric):
     def limits(self, p: Predictions) -> tuple[float, float]:
         return 0.0, 1.0
 
+    def unmeasured(self, p: Predictions) -> float:
+        """The most that could be added by averaged parts which rest on no row, and so count as 0."""
+        return 0.0
+
     def chance(self, p: Predictions) -> float:
         """The score expected of these predictions if they had nothing to do with the truth."""
         return self.score(self.best_constant(p))

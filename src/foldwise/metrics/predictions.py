@@ -29,6 +29,12 @@ class Estimate:
         low, high = np.clip([self.low, self.high], least, most)
         return Estimate(self.value, float(np.minimum(low, self.value)), float(np.maximum(high, self.value)))
 
+    def joined(self, other: "Estimate") -> "Estimate":
+        """Its interval stretched to hold the other's too, if both have one."""
+        if math.isnan(self.low + other.low):
+            return self
+        return Estimate(self.value, min(self.low, other.low), max(self.high, other.high))
+
     def to_dict(self) -> dict[str, float | None]:
         return {
             "value": json_number(self.value),

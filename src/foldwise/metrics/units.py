@@ -22,9 +22,11 @@ class Spread:
 
     error: float  # The standard error; NaN with a single unit.
     row_error: float  # What it would be if the rows were independent.
-    count: float  # Of the units, which in time order may be blocks.
-    effective: float  # Their effective number.
-    kurtosis: float  # Of their influences.
+    effective: float  # The effective number of units, which in time order may be blocks.
+    kurtosis: float  # Of the units' influences.
+    count: float  # Of the units.
+    # The excess kurtosis of the score itself: near 0 for a bell curve, near 1 if one row or unit makes it.
+    heaviness: float
     is_clustered: bool
 
     @property
@@ -120,13 +122,14 @@ class Units:
         if self._clusters is not None:
             sums, shares = np.bincount(self._clusters, by_row), np.bincount(self._clusters, shares)
         squares = np.square(sums) / _variance_left(shares * self.repeats, self.repeats)
-        total = float(squares.sum())
+        kurtosis, row_kurtosis = _kurtosis(squares), _kurtosis(np.square(by_row))
         return Spread(
-            error=scale * math.sqrt(self.repeats * total) if self.count > 1 else math.nan,
+            error=scale * math.sqrt(self.repeats * squares.sum()) if self.count > 1 else math.nan,
             row_error=scale * math.sqrt(self.repeats * float(by_row @ by_row)),
-            count=self.count,
             effective=self.effective,
-            kurtosis=len(sums) * float(squares @ squares) / total**2 if total**2 > 0 else 1.0,
+            kurtosis=kurtosis,
+            count=self.count,
+            heaviness=max((kurtosis - 3) / self.count, (row_kurtosis - 3) / self.rows, 0.0),
             is_clustered=len(sums) < self.entries,
         )
 
@@ -138,6 +141,11 @@ def _variance_left(shares: np.ndarray, repeats: float) -> np.ndarray:
     """
     left = 1 - 2 * shares + float(shares @ shares) / repeats
     return np.where(left > 0, left, np.nan)
+
+
+def _kurtosis(squares: np.ndarray) -> float:
+    total = float(squares.sum())
+    return len(squares) * float(squares @ squares) / total**2 if total**2 > 0 else 1.0
 
 
 def _blocks(entries: int) -> np.ndarray:

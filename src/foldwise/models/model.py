@@ -27,6 +27,11 @@ from foldwise.table import Schema
 FOLD_FITS_SHARE = 0.6
 
 
+def fold_fits_share(count: int) -> float:
+    """Their weight in an average with the fit on all their rows. None of them weighs more than it."""
+    return min(FOLD_FITS_SHARE, count * (1 - FOLD_FITS_SHARE))
+
+
 @dataclass(frozen=True)
 class TrainingRows:
     features: pd.DataFrame  # Typed as in `schema`.
@@ -70,7 +75,8 @@ class FittedRecipe:
     def program(self, encoder: Encoder, scale: TargetScale) -> Program:
         own = FittedPipeline(encoder, self.view, self.predictor)
         first = self.predictor if self.recipe.takes_frame else own.program()
-        averaged = pieces.averaged(first, [fit.program() for fit in self.fold_fits], FOLD_FITS_SHARE)
+        of_folds = [fit.program() for fit in self.fold_fits]
+        averaged = pieces.averaged(first, of_folds, fold_fits_share(len(of_folds)))
         return Program.of(averaged, self.recipe.finishing(scale))
 
 

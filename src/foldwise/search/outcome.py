@@ -63,13 +63,14 @@ class SearchOutcome:
     resampling: Resampling
     out_of_fold: OutOfFold  # Each outer fold, as predicted by what its own inner folds chose.
     for_ranking: OutOfFold | None  # Under leave-one-out, the same of larger folds.
+    by_final_choice: Predictions  # Of the folds that made it, with the delivered calibration and threshold.
     chosen: Chosen
     is_constant: bool  # Whether the best constant guess was chosen.
     rivals: tuple[Rival, ...]  # The finalists, simplest first, and then the failures.
     left_out: tuple[str, ...]  # The grids that a budget or their cost kept from running.
     model: Model
     bounds: Bounds  # The floor and the ceiling of a numeric target. The model's predictions stop there.
-    averaged_share: float  # The weight of its members that are averages of several fits.
+    averaging_gain: float  # The share of `out_of_fold`'s squared error that it loses by averaging more fits.
     fold_models: tuple[FoldModel, ...]  # No two hold out the same row.
     complexity: Traced | None
     learning: Traced | None

@@ -3,7 +3,7 @@
 from foldwise.engine import sent_once
 from foldwise.messages import say
 from foldwise.models.target_bounds import Bounds, target_bounds
-from foldwise.search.choosing.outer_folds import predict_out_of_fold
+from foldwise.search.choosing.outer_folds import predict_by_final_choice, predict_out_of_fold
 from foldwise.search.choosing.plan import plan_search
 from foldwise.search.choosing.rivals import describe_choice, rivals
 from foldwise.search.choosing.search import race_grids
@@ -21,8 +21,10 @@ def run_search(data: Dataset, options: Options, context: Context) -> SearchOutco
     folds = plan.resampling.folds
     with sent_once(data.features), sent_once(data.y):
         search = race_grids(data, plan.grids, folds, options, context)
-        out_of_fold = predict_out_of_fold(search, folds.outer)
-        for_ranking = predict_out_of_fold(search, folds.for_ranking) if folds.for_ranking else None
+        out_of_fold, averaging_gain = predict_out_of_fold(search, folds.outer)
+        for_ranking = (
+            predict_out_of_fold(search, folds.for_ranking).out_of_fold if folds.for_ranking else None
+        )
         chosen = describe_choice(search.final_choice)
 
         context.report(say("select.refitting"), 0.85)
@@ -33,6 +35,7 @@ def run_search(data: Dataset, options: Options, context: Context) -> SearchOutco
         resampling=plan.resampling,
         out_of_fold=out_of_fold,
         for_ranking=for_ranking,
+        by_final_choice=predict_by_final_choice(search),
         chosen=chosen,
         is_constant=search.final_choice.chosen.lead.grid.family.is_constant,
         rivals=rivals(search),
@@ -41,7 +44,7 @@ def run_search(data: Dataset, options: Options, context: Context) -> SearchOutco
         bounds=Bounds()
         if data.target.classes
         else target_bounds(data.y[data.tame], data.groups_or_rows[data.tame]),
-        averaged_share=sum(member.weight for member in model.members if member.fold_fits),
+        averaging_gain=averaging_gain,
         fold_models=fold_models,
         complexity=complexity_curve(search),
         learning=learning,

@@ -22,7 +22,8 @@ MOST_ROWS_RESCORED, MOST_ROWS_RESCORED_BY_MANY_FITS = 50_000, 2500
 def training_score(data: Dataset, outcome: SearchOutcome, seed: int) -> tuple[float, list[Message]]:
     """The delivered model on the rows that it was fitted on, and a note if that was only a sample."""
     rows, notes = data.rows, []
-    most_rows = MOST_ROWS_RESCORED_BY_MANY_FITS if outcome.averaged_share else MOST_ROWS_RESCORED
+    is_averaged = any(member.fold_fits for member in outcome.model.members)
+    most_rows = MOST_ROWS_RESCORED_BY_MANY_FITS if is_averaged else MOST_ROWS_RESCORED
     if len(data) > most_rows:
         rows = rows.take(np.sort(np.random.default_rng(seed).permutation(len(data))[:most_rows]))
         notes.append(say("select.train-sampled", rows=most_rows))
@@ -35,10 +36,10 @@ def estimate_metrics(target: Target, evaluation: Evaluation, refits: Refits | No
     for metric in metrics.reported_metrics(target.metric, target.n_classes):
         predictions = evaluation.for_ranking if metric.compares_rows else evaluation.predictions
         allowance = None if refits is None else refits.allowance(metric)
-        if allowance is not None and evaluation.why_not_better is not None:
-            # The choice is then arbitrary, so the chosen model's steadiness says little of the procedure's.
-            allowance = replace(allowance, widening=max(allowance.widening, metric.widening))
         estimates[metric.name] = metrics.estimate(metric, predictions, allowance)
+        if evaluation.by_final_choice is not None:
+            of_final_choice = metrics.estimate(metric, evaluation.by_final_choice)
+            estimates[metric.name] = estimates[metric.name].joined(of_final_choice)
     return estimates
 
 
@@ -54,7 +55,7 @@ def refits_of(data: Dataset, outcome: SearchOutcome) -> Refits | None:
     trained_on = np.mean([len(outer.scored.fit.train) for outer in outcome.resampling.folds.outer])
     doublings = math.log2(len(data) / trained_on)
     nested = _nested(outcome.out_of_fold, learning.rows, full)
-    return Refits(nested, fewer, row_ratio, doublings, outcome.averaged_share)
+    return Refits(full, fewer, nested, row_ratio, doublings, outcome.averaging_gain)
 
 
 def _nested(out_of_fold: OutOfFold, rows: np.ndarray, of_final_choice: Predictions) -> Predictions:

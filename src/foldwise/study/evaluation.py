@@ -18,6 +18,9 @@ TUNING_FLATTERY = 1.5
 class Evaluation:
     predictions: Predictions
     for_ranking: Predictions  # Under leave-one-out, from larger folds.
+    # With classes. Where the folds chose other models or thresholds than the delivered one, their mistakes
+    # are of other kinds, so an interval must hold its scores too. A hold-out has only one choice.
+    by_final_choice: Predictions | None
     baseline: float
     why_not_better: Cause | None  # None if it beats the baseline.
     confusion: Confusion | None
@@ -43,6 +46,7 @@ def evaluate(data: Dataset, outcome: SearchOutcome) -> Evaluation:
     return Evaluation(
         predictions,
         for_ranking,
+        by_final_choice=outcome.by_final_choice if target.n_classes and predictions.widened else None,
         baseline=float(metric.score(metrics.baseline(metric, predictions, data.y, data.weights))),
         why_not_better=None if is_better else _why_not_better(outcome, for_ranking),
         confusion=metrics.confusion(predictions) if target.n_classes == 2 else None,

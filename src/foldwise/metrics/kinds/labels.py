@@ -130,6 +130,10 @@ class HitRatio(Share):
         squares = hits + missed**2 * (actual - hits) + false**2 * (called - hits)
         return total[used] ** 2 / squares[used] / p.units.repeats
 
+    def unmeasured(self, p: Predictions) -> float:
+        _, actual, called = tally(p)
+        return float(np.mean(self.sizes(actual, called)[self.averaged(p, actual, called)] == 0))
+
     def best_constant(self, p: Predictions) -> Predictions:
         return guess(p, p.judged_classes[0]) if p.n_classes == 2 else guess_commonest(p)
 

@@ -13,11 +13,10 @@ from foldwise.metrics.units import UPPER_QUANTILE, Spread
 FORWARD_WIDENING = 1.3  # Forward in time, no two folds are each in the other's training rows.
 GROUP_WIDENING = 1.15  # A further factor: a model also learns the accidents of its few groups.
 LEAST_GROUP_SIZE = 2
-TAIL_WIDENING = 1.5  # Set on benchmarks/coverage.py, as the other factors are.
+# Without these, an RMSE's interval held in 86% of samples of the audit's numeric populations; with them, 95%.
+TAIL_WIDENING, MOST_TAIL_WIDENING = 4.0, 2.0
 LARGEST_LOG_REACH = 3.0  # Past it, the logarithm of a loss near 0 says nothing of its upper end.
 NO_VARIANCE = 1e-12  # A share's standard error below this is rounding.
-# Where the delivered model is surely better, the interval's 5% of misses can all be on its better side.
-ONE_SIDED_REACH = 1.645 / 1.96
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class Allowance:
 
     widening: float  # On the standard error, where the folds share training rows.
     gain: float  # The share of the shortfall that the delivered model may be rid of.
+    sure_gain: float = 0.0  # The share that it is rid of, by averaging more fits.
 
 
 def standard_error(metric: Metric, p: Predictions) -> float:
@@ -49,25 +49,24 @@ def estimate(metric: Metric, p: Predictions, allowance: Allowance | None = None)
     found = p.units.spread(metric.influence(p))
     if math.isnan(found.reach()):
         return Estimate(value, math.nan, math.nan)
-    widening = _widening(metric, p, found, allowance)
+    widening = _widening(metric, p, allowance)
     if isinstance(metric, Share):
         low, high = _share_interval(metric, p, found, widening)
     else:
-        on_worse_side = widening if allowance is None else max(widening, _for_tails(metric, found))
-        low, high = _loss_interval(metric, p, found, widening, on_worse_side)
+        low, high = _loss_interval(metric, p, found, widening)
     interval = Estimate(value, low, high)
     if allowance is not None:
-        interval = _with_gain(metric, interval, allowance.gain)
+        interval = _with_gains(metric, interval, allowance)
     return interval.within(*metric.limits(p))
 
 
-def _with_gain(metric: Metric, found: Estimate, gain: float) -> Estimate:
-    """Moves the better end only: the gain is likely, not certain."""
-    better_end = found.high if metric.higher_is_better else found.low
-    one_sided = found.value + ONE_SIDED_REACH * (better_end - found.value)
+def _with_gains(metric: Metric, found: Estimate, allowance: Allowance) -> Estimate:
+    """A sure gain moves both ends, and a likely one only the better end."""
+    worse_left = 1 - allowance.sure_gain
+    better_left = worse_left * (1 - allowance.gain)
     if metric.higher_is_better:
-        return replace(found, high=max(found.high, 1 - (1 - one_sided) * (1 - gain)))
-    return replace(found, low=min(found.low, one_sided * (1 - gain)))
+        return replace(found, low=1 - (1 - found.low) * worse_left, high=1 - (1 - found.high) * better_left)
+    return replace(found, low=found.low * better_left, high=found.high * worse_left)
 
 
 def difference(metric: Metric, a: Predictions, b: Predictions, quantile: float = UPPER_QUANTILE) -> Estimate:
@@ -80,7 +79,7 @@ def difference(metric: Metric, a: Predictions, b: Predictions, quantile: float =
     if isinstance(metric, Share):
         unseen = max(_unseen_error(metric, metric.counts(side)) for side in (a, b))
         error = math.hypot(error, unseen)
-    reach = _quantile(found.tail_freedom, quantile) * _widening(metric, a, found) * error
+    reach = _quantile(found.tail_freedom, quantile) * _widening(metric, a) * error
     least, most = metric.limits(a)
     return Estimate(value, value - reach, value + reach).within(least - most, most - least)
 
@@ -95,7 +94,8 @@ def loss_ratio(metric: Metric, a: Predictions, b: Predictions, quantile: float =
         return Estimate(math.nan, math.nan, math.nan)
     own = metric.influence(a) / above if above > 0 else 0.0
     found = a.units.spread(own - metric.influence(b) / below)
-    reach = _quantile(found.freedom, quantile) * _widening(metric, a, found) * found.error
+    error = math.hypot(found.error, metric.least_error(a) / above if above > 0 else 0.0)
+    reach = _quantile(found.freedom, quantile) * _widening(metric, a) * error
     ratio = above / below
     with np.errstate(over="ignore"):
         factor = float(np.exp(reach))
@@ -106,7 +106,7 @@ def _quantile(freedom: float, quantile: float = UPPER_QUANTILE) -> float:
     return float(stdtrit(freedom, quantile))
 
 
-def _widening(metric: Metric, p: Predictions, found: Spread, allowance: Allowance | None = None) -> float:
+def _widening(metric: Metric, p: Predictions, allowance: Allowance | None = None) -> float:
     if not p.widened:
         return 1.0
     if p.ordered:
@@ -117,24 +117,21 @@ def _widening(metric: Metric, p: Predictions, found: Spread, allowance: Allowanc
     return metric.widening * (GROUP_WIDENING if is_grouped else 1.0)
 
 
-def _for_tails(metric: Metric, found: Spread) -> float:
+def _for_tails(found: Spread) -> float:
     """A sample that missed the rare large losses has a low mean and a low variance together."""
-    uncertainty_of_variance = math.sqrt(max(found.kurtosis - 1, 0.0) / found.count)
-    return min(1 + TAIL_WIDENING * uncertainty_of_variance, metric.widening)
+    return min(1 + TAIL_WIDENING * found.heaviness, MOST_TAIL_WIDENING)
 
 
-def _loss_interval(
-    metric: Metric, p: Predictions, found: Spread, on_better_side: float, on_worse_side: float
-) -> tuple[float, float]:
+def _loss_interval(metric: Metric, p: Predictions, found: Spread, widening: float) -> tuple[float, float]:
     """Student's, on the logarithm of the loss: a mean of losses is skewed, and cannot pass 0."""
     reach = _quantile(found.tail_freedom) * math.hypot(found.error, metric.least_error(p))
-    below, above = reach * on_better_side, reach * on_worse_side
     shortfall = metric.shortfall(p)
     if shortfall > 0 and metric.is_bounded(p):
+        below, above = reach * widening, reach * max(widening, _for_tails(found))
         best = shortfall * math.exp(-below / shortfall)
         worst = max(shortfall * math.exp(min(above / shortfall, LARGEST_LOG_REACH)), shortfall + above)
     else:
-        best, worst = shortfall - below, shortfall + above
+        best, worst = shortfall - reach * widening, shortfall + reach * widening
     return (1 - worst, 1 - best) if metric.higher_is_better else (best, worst)
 
 
@@ -150,7 +147,7 @@ def _share_interval(metric: Share, p: Predictions, found: Spread, widening: floa
         trials = min(trials, found.effective)
     quantile = _quantile(found.freedom if found.is_clustered else math.inf)
     low, high = _wilson(share, trials / widening**2, quantile)
-    return metric.from_proportion(low), metric.from_proportion(high)
+    return metric.from_proportion(low), metric.from_proportion(high) + metric.unmeasured(p)
 
 
 def _unseen_error(metric: Share, counts: np.ndarray) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from foldwise.messages import Message, say
 from foldwise.models.families.grid import Grid
-from foldwise.models.model import FittedPipeline
+from foldwise.models.model import FittedPipeline, fold_fits_share
 from foldwise.models.scales import NO_CORRECTION, Correction, shared_bounds
 from foldwise.search.context import Context
 from foldwise.search.dataset import Dataset
@@ -85,9 +85,17 @@ class PredictionCache:
             constant = recipe.objective.best_constant(y, self.data.weights_of(rows))
             stretches = [np.tile(constant, (1, sum(map(len, folds)), 1))]
         else:
-            stretches = [self._outputs[fold.fit, grid][points, fold.stretch] for fold in folds]
+            stretches = [self._on_fold(grid, points, fold) for fold in folds]
         outputs = stretches[0] if len(stretches) == 1 else np.concatenate(stretches, axis=1)
         return recipe.in_target_units(outputs, scale)
+
+    def _on_fold(self, grid: Grid, points: slice, fold: Fold) -> np.ndarray:
+        own = self._outputs[fold.fit, grid][points, fold.stretch]
+        if not (fold.averaged_with and grid.family.is_noisy):
+            return own
+        others = [self._on_fold(grid, points, other) for other in fold.averaged_with]
+        share = fold_fits_share(len(others))
+        return (1 - share) * own + share * np.mean(others, axis=0)
 
     def blended(self, blend: Blend, validation: Validation, folds: Sequence[Fold]) -> np.ndarray:
         """(rows, outputs)"""

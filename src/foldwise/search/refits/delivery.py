@@ -14,10 +14,9 @@ from foldwise.search.choosing.search import Search
 from foldwise.search.fitting.cache import Candidate
 from foldwise.search.options import DEFAULT_FOLDS
 from foldwise.search.outcome import FoldModel
+from foldwise.search.refits.averaging import has_folds_to_average
 from foldwise.search.resampling.nested_folds import Fit, Fold, rows_of
 from foldwise.splits import Splitter
-
-LEAST_SHARE_TO_AVERAGE = 0.7  # Of the rows, in each fold's fit.
 
 
 def deliver(search: Search) -> tuple[Model, tuple[FoldModel, ...], list[Message]]:
@@ -70,7 +69,7 @@ def _already_fitted(search: Search, fold: Fold) -> dict[int, FittedPipeline]:
 
 def _averaged_with_folds(search: Search, model: Model) -> Model:
     """A noisy family is averaged with its folds' fits, which cost nothing more."""
-    if not _has_folds_to_average(search):
+    if not has_folds_to_average(search):
         return model
     members = list(model.members)
     for place, (_, candidate) in enumerate(search.final_choice.chosen.blend):
@@ -78,15 +77,6 @@ def _averaged_with_folds(search: Search, model: Model) -> Model:
             fits = (search.cache.fitted(fold.fit, candidate) for fold in search.folds.kept)
             members[place] = replace(members[place], fold_fits=tuple(filter(None, fits)))
     return replace(model, members=tuple(members))
-
-
-def _has_folds_to_average(search: Search) -> bool:
-    data, kept = search.cache.data, search.folds.kept
-    # Each fold's fit would read every text again, and in time order it lacks the latest rows.
-    if data.times is not None or any(column.kind == "text" for column in data.schema.columns):
-        return False
-    is_ranked = all(fold in search.folds.final.folds for fold in kept)
-    return is_ranked and all(len(fold.fit.train) >= LEAST_SHARE_TO_AVERAGE * len(data) for fold in kept)
 
 
 def _folds(search: Search) -> list[Fold]:

@@ -6,7 +6,7 @@ on all the rows, gives the delivered model.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Self
 
@@ -32,11 +32,16 @@ class Fit:
         self.train, self.one_by_one = train, one_by_one
         self.test = np.empty(0, dtype=int)
         self.is_kept = False  # Whether its models may be wanted again, and not only their predictions.
+        self._folds: list[Fold] = []
 
     def predicting(self, rows: np.ndarray) -> "Fold":
-        """Adds these to the rows that it predicts."""
+        """Adds these to the rows that it predicts, unless they are one of its folds already."""
+        for fold in self._folds:
+            if np.array_equal(fold.rows, rows):
+                return fold
         start, self.test = len(self.test), np.concatenate([self.test, rows])
-        return Fold(self, start, len(self.test))
+        self._folds.append(Fold(self, start, len(self.test)))
+        return self._folds[-1]
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class Fold:
     fit: Fit
     start: int
     stop: int
+    # The same rows as other fits predict them, none of which saw them. A noisy family averages them in.
+    averaged_with: tuple["Fold", ...] = ()
 
     @classmethod
     def of(cls, split: Split) -> "Fold":
@@ -97,6 +104,12 @@ class OuterFold:
     inner: Validation
     repeat: int = 0
     number: int = 0
+    by_inner_fits: tuple[Fold, ...] = ()  # The scored rows, as each fit of `inner` predicts them.
+
+    @property
+    def averaged(self) -> Fold:
+        """The scored rows, for the same kind of average as is delivered."""
+        return replace(self.scored, averaged_with=self.by_inner_fits)
 
 
 @dataclass(frozen=True)
@@ -154,10 +167,14 @@ def nested_folds(
     else:
         inner_count = min(count, INNER_FOLDS) if splitter.times is None else INNER_FORWARD_FOLDS
         inner = [_fresh_inner_folds(splitter, split.train, inner_count) for split in splits]
-    return [
-        OuterFold(Fold.of(split), inner[number].shortened(enough_rows), repeat, number)
-        for number, split in enumerate(splits)
-    ]
+    outers = []
+    for number, split in enumerate(splits):
+        validation = inner[number].shortened(enough_rows)
+        # In time order nothing is averaged.
+        fits = [fold.fit for fold in validation.folds] if splitter.times is None else []
+        by_inner_fits = tuple(fit.predicting(split.test) for fit in fits)
+        outers.append(OuterFold(Fold.of(split), validation, repeat, number, by_inner_fits))
+    return outers
 
 
 def folds_choosing_one_by_one(splitter: Splitter, rows: np.ndarray, count: int) -> list[OuterFold]:

@@ -28,6 +28,7 @@ LEAST_PREDICTED, MOST_PREDICTED, PREDICTED_A_ROW = 16_000, 100_000, 6
 LEAST_ROWS = 300
 MOST_SHUFFLES = 6
 MOST_WIDENING = math.sqrt(2)  # For a column of noise, shared training rows double the variance.
+ROUNDING = 1e-12  # Of the loss. An unused column moves it by no more, but may always move it one way.
 CHARACTERS_LIKE_A_ROW = 200  # A text of this length costs about as much again as the rest of its row.
 
 
@@ -110,6 +111,7 @@ def _importance(
 ) -> Importance:
     groups = None if data.groups is None else data.groups[rows]
     rises, is_ordered = shuffled - intact, data.times is not None
+    rises[np.abs(rises) < ROUNDING * np.abs(intact).mean()] = 0.0
     p = Predictions(data.y[rows], rises, groups=groups, ordered=is_ordered, weights=data.weights_of(rows))
     found = p.units.spread_of_mean(rises)
     scale = _in_metric_units(data.target.metric, p, p.mean(intact), p.mean(shuffled))
