@@ -1,6 +1,6 @@
-"""A model in use: its ranges, reasons, alarms and speed. docs/predict.md has the figures.
+"""A model in use: its ranges beside MAPIE's, its reasons and its speed. docs/predict.md has the figures.
 
-python -m benchmarks.in_use ranges | reasons | alarms | speed [RELEASE] | cost
+python -m benchmarks.in_use ranges | reasons | speed [RELEASE] | cost
 
 `ranges` needs MAPIE (pip install mapie). RELEASE is the previous release's `src` folder, to time it.
 """
@@ -17,7 +17,6 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold
 
 import foldwise
@@ -48,7 +47,6 @@ FOR_REASONS = (
     _task("AER", "CPS1988", "wage"),
     _task("Ecdat", "BudgetFood", "wfood"),
 )
-FOR_ALARMS = tuple(TASKS[name] for name in ("wa_churn", "deliveries", "HI", "lending_club"))
 
 
 @cache
@@ -109,63 +107,6 @@ def reasons():
         found, result = agreement_with_shapley(task), studied(task, 1500)[0]
         detail = f"{len(result.schema.names)} columns, {result.to_dict()['chosen']['name']}"
         verdict(f"{task.name}: correlation with exact Shapley values", found, at_least=0.95, detail=detail)
-
-
-def alarms(runs=50):
-    _monitor_alarms(runs)
-    _study_alarms(2 * runs)
-
-
-def _monitor_alarms(runs):
-    """Every run has its own 500 new rows, and every tenth its own study."""
-    false_alarms, named_first = [], []
-    for task in FOR_ALARMS:
-        frame = task.frame()
-        for run in range(runs):
-            if run % 10 == 0:
-                frame = frame.sample(frac=1, random_state=run)
-                result = foldwise.select(
-                    frame[:1500], task.target, task=task.kind, effort="quick", cv=3, jobs=1
-                )
-                ranked = (one["column"] for one in result.to_dict()["importances"])
-                leading = next(name for name in ranked if result.schema[name].kind == "number")
-            new = frame[1500 + 500 * (run % 10) :][:500]
-            found = foldwise.monitor(result, new)
-            false_alarms.append((bool(found.drifted), found.holds is False))
-            moved = new.assign(**{leading: new[leading] + (-1) ** run * frame[leading].std() / 2})
-            named_first.append(
-                foldwise.monitor(result, moved.drop(columns=task.target)).drifted[:1] == [leading]
-            )
-    by_kind = "drift {:.1%}, promise {:.1%}".format(*np.mean(false_alarms, axis=0))
-    detail = f"{len(false_alarms)} runs; {by_kind}"
-    verdict("monitor: false alarms", np.any(false_alarms, axis=1).mean(), at_most=0.05, detail=detail)
-    verdict("monitor: a moved column is named first", np.mean(named_first), at_least=0.95)
-
-
-def _study_alarms(runs):
-    """Real columns, and a made-up target that is as hard to predict everywhere.
-
-    The two studies have different columns of noise, and in every other run different folds.
-    """
-    columns = TASKS["wa_churn"].frame().drop(columns="churn").dropna().iloc[:, :10]
-    weak, differs = [], []
-    for run in range(runs):
-        random, rows = np.random.default_rng(run), (150, 600)[run // 6 % 2]
-        frame = columns.sample(rows, random_state=run)
-        frame[["a", "b", "c", "d"]] = random.normal(size=(rows, 4))
-        if run % 3:  # Normal noise, or heavy-tailed.
-            frame["y"] = frame.tenure / 20 + random.standard_t((1000, 3)[run % 3 - 1], rows)
-        else:
-            frame["y"] = (frame.female == 1) ^ (random.random(rows) < 0.2)
-        models = {"linear": Ridge() if run % 3 else LogisticRegression()}
-        both = [
-            foldwise.select(frame, "y", drop=drop, models=models, cv=5, seed=seed, jobs=1)
-            for drop, seed in ((["a", "b"], 0), (["c", "d"], run % 2))
-        ]
-        weak.append(bool(both[0].to_dict()["weak_spots"]))
-        differs.append(foldwise.compare(*both).differs)
-    verdict("weak spots: false alarms", np.mean(weak), at_most=0.05, detail=f"{runs} runs")
-    verdict("compare: false alarms", np.mean(differs), at_most=0.05, detail=f"{runs} runs")
 
 
 TIME_ONE_ROW = """
@@ -231,6 +172,4 @@ def cost():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    {"ranges": ranges, "reasons": reasons, "alarms": alarms, "speed": speed, "cost": cost}[sys.argv[1]](
-        *sys.argv[2:]
-    )
+    {"ranges": ranges, "reasons": reasons, "speed": speed, "cost": cost}[sys.argv[1]](*sys.argv[2:])

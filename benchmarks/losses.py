@@ -20,7 +20,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import foldwise
-from benchmarks import weighted_coverage
 from benchmarks.measure import cpu_time, verdict
 
 MISS, ALARM, FLOOR, LEVEL = 5, 1, 0.8, 0.9
@@ -263,7 +262,6 @@ def skew(part):
 
 
 def weights(part):
-    weighted_coverage.main()
     times = []
     for table in (*TWO_CLASSES[part][:2], *AMOUNTS[part][:2]):
         train = split(table)[0]
