@@ -9,6 +9,7 @@ import foldwise
 from foldwise.metrics import Units
 from foldwise.models.calibration import NO_CALIBRATION
 from foldwise.search.fitting.calibrating import calibration_for
+from tests.study.test_losses import run_printed_code
 
 
 def drawn(rows, n_classes, seed=0):
@@ -91,3 +92,14 @@ def test_the_users_own_estimator_is_judged_as_it_is(tables):
     train, new = tables
     result = foldwise.select(train, "y", models={"own": (LogisticRegression(C=1e-3), {})}, metric="roc_auc")
     assert slope_of(result.model.predict_proba(new.drop(columns="y")), new.y) > 2
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_the_printed_code_is_calibrated_too(weight, tables, tmp_path):
+    train, new = tables
+    frame = train.assign(w=1.0 + train.index % 3) if weight else train
+    flags = {"metric": "f1", "prefer": "simplest", "models": "linear", "effort": "quick", "weight": weight}
+    result = foldwise.select(frame, "y", **flags, jobs=1)
+    printed, X = run_printed_code(result, frame, tmp_path), new.drop(columns="y")
+    assert "Calibrated" in printed
+    np.testing.assert_allclose(printed["model"].predict_proba(X), result.model.predict_proba(X), atol=2e-3)
