@@ -14,7 +14,7 @@ from sklearn.base import clone, is_classifier
 
 from foldwise.engine.shortcuts import SHORTCUTS
 from foldwise.engine.shortcuts.base import Declined, Fold
-from foldwise.engine.shortcuts.linear import Linear
+from foldwise.engine.shortcuts.linear.fitted import Linear
 from foldwise.engine.shortcuts.logistic.common import Solutions
 from foldwise.engine.shortcuts.logistic.dense import LBFGS_STEPS, WIDE_PATH
 from foldwise.engine.steps import Chains

@@ -12,7 +12,6 @@ from foldwise.metrics import (
     confusion,
     estimate,
     get_metric,
-    row_losses,
     undefined_notes,
     usual_metrics,
 )
@@ -108,12 +107,6 @@ def test_a_failed_prediction_gives_no_score():
     p.predicted[3], q.proba[3] = np.nan, np.nan
     assert all(np.isnan(estimate(metric, p).value) for metric in usual_metrics(0))
     assert all(np.isnan(estimate(metric, q).value) for metric in usual_metrics(2) if metric.needs_proba)
-
-
-def test_row_losses_of_a_mean_are_the_losses():
-    p = made(2, 1)
-    assert row_losses(get_metric("accuracy", 2), p) == pytest.approx(1.0 * (p.truth != p.predicted))
-    assert row_losses(get_metric("f1", 2), p).mean() == pytest.approx(1 - plain("f1", p))
 
 
 def test_an_own_loss_sees_the_users_labels():

@@ -13,7 +13,7 @@ from foldwise.engine.data import Data, LeftOut, Split
 from foldwise.engine.plan import Plan
 from foldwise.engine.run import Run
 from foldwise.engine.shortcuts.base import Declined, Fitted, Fold
-from foldwise.engine.shortcuts.linear import Linear
+from foldwise.engine.shortcuts.linear.fitted import Linear
 from foldwise.engine.tasks import EVERY_SPLIT, Outcome, Readings
 from foldwise.engine.workers import Workers
 

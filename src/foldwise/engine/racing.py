@@ -31,8 +31,8 @@ def still_in_race(
 ) -> np.ndarray:
     """Which candidates stay, from `losses` (candidates, units), whose means are their losses so far.
 
-    A unit is whatever is independent: a row (its loss, or `metrics.row_losses`), a group of rows, or a whole
-    fold where only its score is known. `share_seen` is these units' share of all that a full search scores.
+    A unit is whatever is independent: a row, a group of rows, or a whole fold where only its score is known.
+    `share_seen` is these units' share of all that a full search scores.
     Candidates with the same label in `fits` share a fit, which costs what the dearest of them does; a usual
     fit's entry in `costs` is 1. A candidate with a NaN loss goes.
     """

@@ -1,7 +1,7 @@
 """From predictions to scores and their 95% intervals."""
 
 from foldwise.metrics.kinds.labels import Confusion, confusion, confusion_matrix, is_imbalanced
-from foldwise.metrics.metric import Metric, metric_label, row_losses
+from foldwise.metrics.metric import Metric, metric_label
 from foldwise.metrics.predictions import Estimate, Predictions, json_number
 from foldwise.metrics.registry import get_metric, reported_metrics, usual_metrics
 from foldwise.metrics.threshold import best_threshold
@@ -31,7 +31,6 @@ __all__ = [
     "orders_rows",
     "paired_standard_error",
     "reported_metrics",
-    "row_losses",
     "standard_error",
     "undefined_notes",
     "usual_metrics",

@@ -150,14 +150,3 @@ def guess_commonest(p: Predictions) -> Predictions:
 def best_guess(metric: Metric, p: Predictions, values: Iterable[float]) -> Predictions:
     guesses = (guess(p, value) for value in values)
     return min(guesses, key=lambda guessed: np.nan_to_num(metric.shortfall(guessed), nan=np.inf))
-
-
-def row_losses(metric: Metric, p: Predictions) -> np.ndarray:
-    """A loss for each entry whose mean is the metric's shortfall and whose spread is its uncertainty.
-
-    For an unweighted mean of losses these are the losses themselves; for F1, AUC and the like, pseudo-values.
-    """
-    shortfall = metric.shortfall(p)
-    if not np.isfinite(shortfall):
-        return np.full(len(p), np.nan)
-    return shortfall + (-1 if metric.higher_is_better else 1) * len(p) * metric.influence(p)

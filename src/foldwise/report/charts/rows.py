@@ -18,16 +18,9 @@ ROW_HEIGHT = 40
 MOST_ROWS = 30
 
 
-def bars(
-    labels: Sequence[Text],
-    values: ArrayLike,
-    x_title: Text,
-    *,
-    colours: Sequence[str] | None = None,
-    marks: Sequence[Mark] = (),
-) -> Chart:
+def bars(labels: Sequence[Text], values: ArrayLike, x_title: Text) -> Chart:
     """One bar a row, first on top, each with its value."""
-    trace = _row_trace(values, colours)
+    trace = _row_trace(values, None)
     trace |= {"type": "bar", "orientation": "h", "width": 0.36, "hoverinfo": "skip", "cliponaxis": False}
     trace |= {
         "text": rounded_alike(np.asarray(values)[:MOST_ROWS].tolist(), math.inf),
@@ -35,7 +28,7 @@ def bars(
     }
     trace |= {"constraintext": "none", "textfont": {"size": 11}}
     layout = _row_layout(labels, x_title) | {"margin": {"r": 44}}
-    return marked({"data": [trace], "layout": layout, "rows": len(trace["x"])}, marks)
+    return {"data": [trace], "layout": layout, "rows": len(trace["x"])}
 
 
 def intervals(

@@ -11,7 +11,6 @@ from flask import abort, g, redirect, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from foldwise.messages import LANGUAGES, InputError, Message
-from foldwise.ui.answers import Answers
 from foldwise.ui.folder import Entry, own_path
 
 COLUMNS_AT_EACH_END = 100
@@ -45,8 +44,8 @@ def download(file: Path, name: str) -> ResponseReturnValue:
     return send_file(io.BytesIO(mark + content), "text/csv", as_attachment=True, download_name=name)
 
 
-def go_to(endpoint: str, answers: Answers | None = None, **keys: Any) -> ResponseReturnValue:
-    return redirect(url_for(endpoint, **(answers or {}), **keys), 303)  # type: ignore[arg-type]
+def go_to(endpoint: str, **keys: Any) -> ResponseReturnValue:
+    return redirect(url_for(endpoint, **keys), 303)
 
 
 def as_the_user_knows_it(message: Message) -> Message:
