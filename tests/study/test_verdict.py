@@ -8,6 +8,7 @@ import pytest
 
 import foldwise
 from foldwise.api.results.selection import result_of
+from foldwise.study.verdict import decide
 
 ROWS = 400
 
@@ -120,7 +121,7 @@ def test_counts_taken_for_classes_are_doubted_first():
 @pytest.mark.parametrize(("beyond", "is_explained"), [(0.01, True), (-0.01, False)])
 def test_an_interval_that_seems_to_beat_the_baseline_is_explained(beyond, is_explained):
     found = result_of(study(table(lambda x, noise: noise, 40)))
-    verdict = replace(found, baseline=found.estimate.high + beyond).verdict
+    verdict = decide(replace(found, baseline=found.estimate.high + beyond))
     assert ("leaves out the baseline" in verdict.message.text("en")) == is_explained
 
 
