@@ -52,7 +52,7 @@ class Cell:
 
     @property
     def mark(self):
-        return "!" if self.chance < CHANCE else "?" if self.shortfall > 0 else ""
+        return "!" if round(self.chance, 9) < CHANCE else "?" if self.shortfall > 0 else ""
 
     def __str__(self):
         return f"{self.mean:.3f}{self.mark} ({len(self.figures)}{', ' * bool(self.part)}{self.part})"
@@ -93,28 +93,28 @@ def _line(label, entries):
 
 
 def report_claim(claim, runs, by_level):
-    """A level shows its worst part. Without `by_level`, only the levels that miss clearly are shown."""
+    """Returns whether it is clearly missed. Without `by_level`, only the levels that miss it are shown."""
     overall = cells(replace(claim, **ON_AVERAGE.get(claim.name, {})), runs)
     if not overall:
         print(f"\n{claim.name}: made in no study")
-        return []
+        return False
     on_average = f", and {_target(overall[0].claim)} over all" if claim.name in ON_AVERAGE else ""
     print(f"\n{claim.name}: {claim.says} Target: {_target(claim)}{on_average}.")
     _line("all", map(str, overall))
-    clear = [f"{claim.name}: {cell}" for cell in overall if cell.mark == "!"]
+    is_missed = any(cell.mark == "!" for cell in overall)
     if claim.is_always and not by_level:
-        return clear
+        return is_missed
     named_cases = sorted({run["levels"]["case"] for run in runs if "case" in run["levels"]})
     for factor, levels in {**FACTORS, "case": named_cases}.items():
         entries = []
         for level in map(str, levels):
             if found := cells(claim, [run for run in runs if run["levels"].get(factor) == level]):
                 worst = _worst(found)
-                clear += [f"{claim.name} at {factor}={level}: {worst}"] * (worst.mark == "!")
+                is_missed |= worst.mark == "!"
                 entries += [f"{level} {worst}"] * (by_level or worst.mark == "!")
         if entries and np.isfinite([claim.at_least, claim.at_most]).any():
             _line(factor, entries)
-    return clear
+    return is_missed
 
 
 def report_studies(claim, runs):
@@ -127,13 +127,13 @@ def report_studies(claim, runs):
 
 
 def report(claims, runs, by_level=True, with_studies=False):
-    """Returns the clear misses."""
+    """Returns the names of the claims that are clearly missed."""
     print(f"{len(runs)} studies, {sum(run['seconds'] for run in runs):.0f} CPU-seconds. {LEGEND}")
-    clear = []
+    missed = []
     for claim in claims:
-        clear += report_claim(claim, runs, by_level)
+        if report_claim(claim, runs, by_level):
+            missed.append(claim.name)
         if with_studies:
             report_studies(claim, runs)
-    missed = dict.fromkeys(one.split(":")[0].split()[0] for one in clear)
     print(f"\nClearly missed: {', '.join(missed) or 'none'}.")
-    return clear
+    return missed
