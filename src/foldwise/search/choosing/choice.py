@@ -62,18 +62,16 @@ class Choice:
         """For the chosen outputs, after their calibration."""
         return self.recalibrated_decision or self.chosen.decision
 
-    def calibrated(self, scorer: Scorer, share_trained: float) -> "Choice":
-        """The validation's fits had that share of its rows. The user's own estimator is judged as it is."""
+    def calibrated(self, outputs: np.ndarray, scorer: Scorer, share_trained: float) -> "Choice":
+        """By outputs of fits that had that share of the rows. The user's own estimator is judged as it is."""
         grids = [(weight, candidate.grid) for weight, candidate in self.chosen.blend]
-        if not scorer.target.n_classes or any(
-            grid.family.is_supplied or grid.family.is_constant for _, grid in grids
-        ):
+        if any(grid.family.is_supplied or grid.family.is_constant for _, grid in grids):
             return self
         # A penalty's pull, and the noise that it holds back, both fall as 1 / rows.
         penalised = sum(weight for weight, grid in grids if grid.setting == "alpha")
         lasting = 1 - penalised * (1 - share_trained)
         calibration = calibration_for(
-            self.chosen.outputs, scorer.truth, scorer.units, lasting, self.at_best_setting is None
+            outputs, scorer.truth, scorer.units, lasting, self.at_best_setting is None
         )
         if calibration == NO_CALIBRATION:
             return self

@@ -12,7 +12,7 @@ from foldwise.search.choosing.search import Search
 from foldwise.search.fitting.cache import Blend, Candidate
 from foldwise.search.fitting.fitter import Wanted
 from foldwise.search.records import OutOfFold
-from foldwise.search.refits.averaging import Average, averaging_gain, has_folds_to_average
+from foldwise.search.refits.averaging import Average, averaging_gain
 from foldwise.search.resampling.nested_folds import Fold, OuterFold, rows_of
 from foldwise.search.scorer import Scorer
 
@@ -24,7 +24,7 @@ class Scored(NamedTuple):
 
 def predict_out_of_fold(search: Search, outers: Sequence[OuterFold]) -> Scored:
     """A noisy family that is delivered as an average of fits is scored as one."""
-    is_averaged = has_folds_to_average(search)
+    is_averaged = search.has_folds_to_average
     choices = [_chosen_for(search, outer, barred=[]) for outer in outers]
     wanted: Wanted = {}
     for outer, (blend, _, _) in zip(outers, choices, strict=True):

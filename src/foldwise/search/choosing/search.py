@@ -9,7 +9,7 @@ import numpy as np
 from foldwise.messages import InputError, Message, say
 from foldwise.models.families.grid import Grid
 from foldwise.search.choosing.budget import race_within
-from foldwise.search.choosing.choice import Choice, choose
+from foldwise.search.choosing.choice import Choice, Finalist, choose
 from foldwise.search.choosing.racing import Shortlist, Shortlists, race
 from foldwise.search.context import Context
 from foldwise.search.dataset import Dataset
@@ -17,6 +17,8 @@ from foldwise.search.fitting.cache import Candidate, PredictionCache
 from foldwise.search.options import Options
 from foldwise.search.resampling.nested_folds import NestedFolds, Validation
 from foldwise.search.scorer import Scorer
+
+LEAST_SHARE_TO_AVERAGE = 0.7  # Of the rows, in each fold's fit.
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,15 @@ class Search:
         return self.shortlists[self.folds.final]
 
     @cached_property
+    def has_folds_to_average(self) -> bool:
+        data, kept = self.cache.data, self.folds.kept
+        # Each fold's fit would read every text again, and in time order it lacks the latest rows.
+        if data.times is not None or any(column.kind == "text" for column in data.schema.columns):
+            return False
+        is_ranked = all(fold in self.folds.final.folds for fold in kept)
+        return is_ranked and all(len(fold.fit.train) >= LEAST_SHARE_TO_AVERAGE * len(data) for fold in kept)
+
+    @cached_property
     def final_choice(self) -> Choice:
         return self.choice_by(self.folds.final)
 
@@ -52,7 +63,20 @@ class Search:
         grids = [grid for grid in self.cache.grids if grid in shortlist]
         scorer = Scorer.of_folds(self.cache.data, validation.folds)
         share_trained = np.mean([len(fold.fit.train) for fold in validation.folds]) / len(validation.rows)
-        return choose(grids, outputs_of, scorer, self.prefer).calibrated(scorer, float(share_trained))
+        choice = choose(grids, outputs_of, scorer, self.prefer)
+        if not scorer.target.n_classes:
+            return choice
+        return choice.calibrated(self._as_delivered(choice.chosen, validation), scorer, float(share_trained))
+
+    def _as_delivered(self, chosen: Finalist, validation: Validation) -> np.ndarray:
+        """Its validation outputs, averaged as it will be. An average of fits is more timid than one fit."""
+        if validation is not self.folds.final or not self.has_folds_to_average:
+            return chosen.outputs
+        averaged = {outer.scored: outer.averaged for outer in self.folds.outer}
+        outputs = self.cache.blended(
+            chosen.blend, validation, [averaged.get(one, one) for one in validation.folds]
+        )
+        return outputs if np.isfinite(outputs).all() else chosen.outputs
 
 
 def race_grids(

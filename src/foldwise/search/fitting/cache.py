@@ -91,9 +91,13 @@ class PredictionCache:
 
     def _on_fold(self, grid: Grid, points: slice, fold: Fold) -> np.ndarray:
         own = self._outputs[fold.fit, grid][points, fold.stretch]
-        if not (fold.averaged_with and grid.family.is_noisy):
+        # The final choice may go further along a grid than an inner fit did.
+        reached = [
+            one for one in fold.averaged_with if len(self._outputs.get((one.fit, grid), ())) >= points.stop
+        ]
+        if not (reached and grid.family.is_noisy):
             return own
-        others = [self._on_fold(grid, points, other) for other in fold.averaged_with]
+        others = [self._on_fold(grid, points, other) for other in reached]
         share = fold_fits_share(len(others))
         return (1 - share) * own + share * np.mean(others, axis=0)
 

@@ -1,4 +1,4 @@
-"""When a noisy family is averaged with its folds' fits, and what more fits in the average would gain."""
+"""What more fits would gain, where a noisy family is averaged with its folds' fits."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,11 +7,8 @@ import numpy as np
 
 from foldwise.metrics.formulas import mean
 from foldwise.models.model import fold_fits_share
-from foldwise.search.choosing.search import Search
 from foldwise.search.dataset import Dataset
 from foldwise.search.resampling.nested_folds import Fold, rows_of
-
-LEAST_SHARE_TO_AVERAGE = 0.7  # Of the rows, in each fold's fit.
 
 
 class Average(NamedTuple):
@@ -20,15 +17,6 @@ class Average(NamedTuple):
     fold: Fold
     outputs: np.ndarray
     alone: np.ndarray
-
-
-def has_folds_to_average(search: Search) -> bool:
-    data, kept = search.cache.data, search.folds.kept
-    # Each fold's fit would read every text again, and in time order it lacks the latest rows.
-    if data.times is not None or any(column.kind == "text" for column in data.schema.columns):
-        return False
-    is_ranked = all(fold in search.folds.final.folds for fold in kept)
-    return is_ranked and all(len(fold.fit.train) >= LEAST_SHARE_TO_AVERAGE * len(data) for fold in kept)
 
 
 def averaging_gain(data: Dataset, averages: Sequence[Average], delivered_fits: int) -> float:

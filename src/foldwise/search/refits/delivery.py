@@ -14,7 +14,6 @@ from foldwise.search.choosing.search import Search
 from foldwise.search.fitting.cache import Candidate
 from foldwise.search.options import DEFAULT_FOLDS
 from foldwise.search.outcome import FoldModel
-from foldwise.search.refits.averaging import has_folds_to_average
 from foldwise.search.resampling.nested_folds import Fit, Fold, rows_of
 from foldwise.splits import Splitter
 
@@ -69,7 +68,7 @@ def _already_fitted(search: Search, fold: Fold) -> dict[int, FittedPipeline]:
 
 def _averaged_with_folds(search: Search, model: Model) -> Model:
     """A noisy family is averaged with its folds' fits, which cost nothing more."""
-    if not has_folds_to_average(search):
+    if not search.has_folds_to_average:
         return model
     members = list(model.members)
     for place, (_, candidate) in enumerate(search.final_choice.chosen.blend):
