@@ -129,6 +129,8 @@ def test_a_constant_guess_rules_out_no_class():
     )
     assert result.to_dict()["chosen"]["name"] == "baseline"
     assert set(result.predict_interval(frame.assign(x=0.0))["set"]) == {("a", "b")}
+    half_new = frame.assign(x=0.0, y=frame.y.mask(frame.t % 2 == 0, "c"))
+    assert "fewer than chance explains" in " ".join(str(foldwise.monitor(result, half_new)).split())
 
 
 def test_sets_go_by_the_delivered_models_scale_of_probabilities(monkeypatch):

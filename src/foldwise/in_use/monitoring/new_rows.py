@@ -1,5 +1,6 @@
 """Scores the model on new rows that have the target."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -62,7 +63,7 @@ def score_rows(model: DeliveredModel, ranges: Ranges | Sets, study: SelectionRes
         return Scored((*notes, say("monitor.unfit-targets", metric=metric.label, target=study.target)))
 
     rows, groups = frame[usable], roles.group_labels(frame[usable])
-    has_ranges = study.use.coverage is not None  # Otherwise the study had too few rows for such ranges.
+    has_ranges = isinstance(ranges, Sets) or math.isfinite(ranges.scores.limit(LEVEL))
     found, is_held = _predicted(model, ranges if has_ranges else None, metric, rows, truth)
     found = replace(
         found, groups=None if groups is None else ranks(groups), weights=roles.weights(table, usable)

@@ -50,10 +50,10 @@ def set_sets(data: Dataset, outcome: SearchOutcome) -> tuple[Sets, Coverage | No
     assert held.proba is not None
     every, without_proba = np.arange(len(rows)), replace(held, proba=None)
     scores = 1 - held.proba[every, held.truth]
+    if outcome.is_constant:  # Any cut would rule a class out for every row or for none.
+        scores = np.ones(len(rows))
 
     def sets_by(used: np.ndarray) -> Sets:
-        if outcome.is_constant:  # It would rule a class out for every row or for none.
-            used = used[:0]
         of_classes = (used[held.truth[used] == code] for code in range(held.n_classes))
         return Sets(tuple(Scores.of(scores[one], without_proba.take(one).units) for one in of_classes))
 
