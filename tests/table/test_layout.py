@@ -134,6 +134,21 @@ def test_a_surveys_first_row_names_its_columns(tmp_path, names, described):
     pd.testing.assert_frame_equal(conform(path, table.schema).frame, table.frame)
 
 
+@pytest.mark.parametrize("layout", ["{}\n\n{}\n{}", "{}\n{}\n,,,,\n{}", "{}\n\n{}\n\n{}\n"])
+@pytest.mark.parametrize("first_question", ["id", "Number"])
+def test_empty_rows_among_a_surveys_descriptions_change_no_cell(tmp_path, layout, first_question):
+    names, questions = "id,Q1,Q2,Q2,overall", f"{first_question},How quick?,Rate us,Rate us,How happy?"
+    clean = read(saved(tmp_path, f"{names}\n{BODY * 3}"))
+    path = saved(tmp_path, layout.format(names, questions, "{a},{b},{c},{d},{e}") + f"\n{BODY * 3}")
+    pd.testing.assert_frame_equal(read(path).frame, clean.frame)
+    pd.testing.assert_frame_equal(conform(path, clean.schema).frame, clean.frame)
+
+
+def test_a_title_that_commas_cut_to_the_tables_width_is_doubted(tmp_path):
+    table = read(saved(tmp_path, f"Sales, by town, north, south, final\n\na,b,c,d,e\n{BODY * 3}"))
+    assert [doubt.code for doubt in doubts(table.notes)] == ["table.maybe-names"]
+
+
 def test_questions_over_answers_in_words_are_no_row(tmp_path):
     body = "Agree,Yes,No,Ann\nDisagree,No,No,Bo\nAgree,No,Yes,Cy\n" * 5
     table = read(saved(tmp_path, f"Q1,Q2,Q2,by\nWas it quick?,Come again?,Pay more?,Who\n{body}"))

@@ -79,3 +79,12 @@ def test_a_model_that_learned_cr_as_crore_goes_on_so():
     stored = ColumnType("x", "number", notation="quantity", unit="DR", magnitudes="kKMB")
     schema = Schema((stored,), revision=2)
     assert values(conform(frame(["2 CR", "3 DR"]), schema)) == [2e7, 3]
+
+
+@pytest.mark.parametrize(
+    ("forms", "shown"),
+    [(("{}Y", "{}M"), "30M → 1800"), (("{} S", "{} H"), "30 H → 108000"), (("{}H 5M", "{}M"), None)],
+)
+def test_a_lone_capital_that_was_read_as_a_time_is_doubted(forms, shown):
+    table = read(frame([form.format(number) for number in range(1, 31) for form in forms]))
+    assert [doubt.values["examples"][0] for doubt in doubts(table.notes)] == [shown] * bool(shown)

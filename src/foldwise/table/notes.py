@@ -21,6 +21,7 @@ DOUBTS = frozenset(
         "table.rival-sheets",
         "table.short-rows",
         "table.subtotals",
+        "table.maybe-names",
         "table.guessed-thousands",
         "table.guessed-decimal",
         "table.guessed-suffix",

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, takewhile
 
 from foldwise.messages import say
 from foldwise.table.layout.clues import (
@@ -55,10 +56,12 @@ def find_heading(
         notes.add(say("table.joined-header", first=str(header.first + 1), last=str(end), names=header.names))
         if end < len(rows) and not any(rows[end]):  # pandas leaves a row here for the index's name.
             end += 1
-    last_allowed = end + most_units_rows
-    while end < last_allowed and is_units_row(rows, end):
-        notes.add(say("table.units-row", row=str(end + 1), text=_quoted(rows[end])))
-        end += 1
+    filled = [index for index in range(end, len(rows)) if any(rows[index])]
+    for index in takewhile(partial(is_units_row, rows), filled[:most_units_rows]):
+        notes.add(say("table.units-row", row=str(index + 1), text=_quoted(rows[index])))
+        if _follows_gap(rows, index) and not expected:
+            notes.add(say("table.maybe-names", row=str(index + 1), names_row=str(header.first + 1)))
+        end = index + 1
     return Heading(header.names, end)
 
 
@@ -106,17 +109,21 @@ def _header_row(rows: Sequence[Row]) -> int:
         if not _names_values(rows, index):
             continue
         is_wider = all(_is_wider(rows[index], row) for row in rows[first:index])
-        after_gap = not any(rows[index - 1]) and any(rows[index + 1])
         after_remark = (
             index == best + 1 and _is_remark(rows[best]) and _named(rows[index]) >= _named(rows[best])
         )
         if (
             is_wider
             or after_remark
-            or (after_gap and rows[index] != rows[best] and not _names_values(rows, best))
+            or (_follows_gap(rows, index) and rows[index] != rows[best] and not _names_values(rows, best))
         ):
             best = index
     return best
+
+
+def _follows_gap(rows: Sequence[Row], index: int) -> bool:
+    """In a file where every second line is empty, none does."""
+    return not any(rows[index - 1]) and index + 1 < len(rows) and any(rows[index + 1])
 
 
 def _is_remark(row: Row) -> bool:
@@ -144,7 +151,8 @@ def _names_values(rows: Sequence[Row], index: int) -> bool:
         return False
     columns = value_columns(rows[index + 1 :])
     named = [column for column in columns if column < len(row) and row[column]]
-    return bool(named) and set(columns) - set(named) <= {0} and not recurs(row, rows[index + 1 :], named)
+    data = [other for other in rows[index + 1 :] if any(map(is_value, other[:COLUMNS_LOOKED_AT]))]
+    return bool(named) and set(columns) - set(named) <= {0} and not recurs(row, data, named)
 
 
 def _looks_like_data(header: Row, below: Sequence[Row]) -> bool:

@@ -16,7 +16,7 @@ from foldwise.table.values.notations import has_values
 from foldwise.table.values.quantities import any_quantity
 from foldwise.table.values.readings import UNREADABLE, Form, Readings
 from foldwise.table.values.spelling import MOST_LEVELS, half_width
-from foldwise.table.values.suffixes import meanings
+from foldwise.table.values.suffixes import guessed_duration, meanings
 
 FEWEST_REPEATS = 3
 MOST_CODES = 3  # Surveys have 97, 98 and 99.
@@ -188,10 +188,14 @@ def doubt_suffix(name: str, readings: Readings, values: np.ndarray, notes: Notes
     distinct = readings.distinct
     if readings.having(Form.UNIT | Form.MAGNITUDE | Form.SIDE).any():
         guessed = meanings(name, distinct).guessed
-        is_example = readings.readable & [half_width(text) == guessed for text in distinct.texts]
-        if is_example.any():
-            value = values[distinct.spread(is_example, False)][0]
-            notes.column("table.guessed-suffix", name, [f"{guessed} → {cell_text(float(value))}"])
+    else:
+        guessed = guessed_duration(distinct.texts_of(readings.having(Form.DURATION)))
+    if not guessed:
+        return
+    is_example = readings.readable & [half_width(text) == guessed for text in distinct.texts]
+    if is_example.any():
+        value = values[distinct.spread(is_example, False)][0]
+        notes.column("table.guessed-suffix", name, [f"{guessed} → {cell_text(float(value))}"])
 
 
 def doubt_stray_words(name: str, readings: Readings, notes: Notes) -> None:

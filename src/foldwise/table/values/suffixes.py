@@ -7,7 +7,7 @@ column's bare numbers give a guess.
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
@@ -30,6 +30,7 @@ _SUFFIX = re.compile(rf"(?<![A-Za-z])(?:[{''.join(LETTERS)}]|(?i:[cd]r|debit|la[
 _CR = re.compile(r"(?<![a-z])cr(?![a-z])", re.IGNORECASE)
 _SIDE_OF_ACCOUNT = re.compile(r"(?<![a-z])(?:dr|db|debit)(?![a-z])|[借贷]", re.IGNORECASE)
 _NUMBERED = re.compile(r"[cd]r\.? \d+", re.IGNORECASE)
+_WITH_ONE_CAPITAL = re.compile(r"-?[\d.]+ ?[A-Z]")
 _PAIR = re.compile(r"(\d{1,15})-(\d{1,15})")
 
 
@@ -123,6 +124,16 @@ def _letter_meanings(name: str, cells: Sequence[str], may_have_crores: bool) -> 
         return Meanings("".join(LETTERS) if multiplies else usual, guessed=example)
     # A unit that every cell has is only taken off, which changes no answer.
     return Meanings(usual, guessed=example if usual else "")
+
+
+def guessed_duration(durations: Iterable[str]) -> str:
+    """A doubtful one, if each is a number and a capital: 3M may be months, and 8 H a German credit."""
+    examples = {}
+    for text in map(half_width, durations):
+        if not _WITH_ONE_CAPITAL.fullmatch(text):
+            return ""
+        examples[text[-1]] = text
+    return examples.get("M") or examples.get("H", "")
 
 
 def _bare_sizes(cells: Sequence[str]) -> list[float]:
