@@ -76,6 +76,7 @@ def quietly(predict, rows):
         ("forest", 3),
         ("boosting", 1),
         ("stacking", 1),
+        ("stacking", 3),
         ("network", 1),
     ],
 )
@@ -101,6 +102,20 @@ def test_nothing_of_one_row_is_saved(tmp_path, family, copies):
     np.testing.assert_array_equal(quietly(alone.predict, table), quietly(result.predict, table))
 
 
+def test_a_much_copied_row_has_no_leaf_and_leaves_the_forest_as_fine(tmp_path):
+    rows = pd.DataFrame(np.random.default_rng(0).uniform(size=(700, 5)), columns=list("abcde"))
+    rows["y"] = np.sin(9 * rows.a) + rows.b
+    table, new = rows[:400], rows[400:]
+    errors = []
+    for copies in (0, 18):
+        copied = pd.concat([table, *[table[:1]] * copies])
+        result = foldwise.select(copied, "y", models="forest", effort="quick", cv=3, jobs=1)
+        errors.append(np.std(quietly(result.predict, new) - new.y))
+    assert errors[1] < 1.2 * errors[0]
+    numbers = contents(result.save(tmp_path, model_only=True))[1]
+    assert not np.isclose(numbers, table.y[0], rtol=1e-11, atol=0).any()
+
+
 def test_a_label_of_one_row_counts_as_unseen_however_heavy_the_row():
     table = planted().drop(columns="notes").assign(weight=[30.0] + [1.0] * (ROWS - 1))
     result = foldwise.select(table, "y", weight="weight", models="linear", effort="quick", jobs=1)
@@ -111,13 +126,14 @@ def test_a_label_of_one_row_counts_as_unseen_however_heavy_the_row():
 
 def test_a_copied_row_with_a_stray_word_and_columns_with_no_shared_label(tmp_path):
     table = planted()[["a", "b", "y"]].astype({"b": str})
-    table.loc[7, "b"] = "secret"
+    table.loc[7:10, "b"] = ["secret", "withheld", "withheld", ""]
     table["name"] = [f"Secret{row}" for row in range(ROWS)]
     table["flag"] = np.where(table.index == 7, "yes", "no")
     table = pd.concat([table, table[7:8]])
     result = foldwise.select(table, "y", keep="name", models="linear", effort="quick", cv=3, jobs=1)
     alone = foldwise.load(result.save(tmp_path, model_only=True))
     assert not re.findall("secret|yes", contents(tmp_path)[0], flags=re.IGNORECASE)
+    assert alone.schema["b"].missing == ("withheld",)
     for rows in (table, table.iloc[8].to_dict()):
         np.testing.assert_array_equal(quietly(alone.predict, rows), quietly(result.predict, rows))
     explained = quietly(alone.explain, table[:3]).sum(axis=1)

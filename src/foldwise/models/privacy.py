@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.table import ColumnType, Schema
+from foldwise.table import ColumnType, Schema, Table
 
-LEAST_ROWS = 2  # That share a label or a word before a model may know it.
+LEAST_ROWS = 2  # That share a label, a word or a forest's leaf before a model may hold it.
 POOLED = " other"  # Stands for every label that a model does not know. Real labels are read trimmed.
 
 
@@ -27,9 +27,20 @@ def shared_schema(schema: Schema, distinct_rows: pd.DataFrame) -> Schema:
             column = _with_shared_levels(column, distinct_rows[column.name])
         elif column.low is not None:
             column = replace(column, low=low, high=high)
-        if column.missing and distinct_rows[column.name].isna().sum() < LEAST_ROWS:
-            column = replace(column, missing=())  # Its word for no value came again only in copies.
         columns.append(column)
+    return replace(schema, columns=tuple(columns))
+
+
+def with_shared_missing(schema: Schema, table: Table, distinct_row_numbers: np.ndarray) -> Schema:
+    """With only those of each column's own words for no value that several of these rows have."""
+
+    def is_shared(name: str, word: str) -> bool:
+        return np.isin(table.own_missing_rows[name, word], distinct_row_numbers).sum() >= LEAST_ROWS
+
+    columns = (
+        replace(column, missing=tuple(word for word in column.missing if is_shared(column.name, word)))
+        for column in schema.columns
+    )
     return replace(schema, columns=tuple(columns))
 
 

@@ -95,6 +95,7 @@ class Recipe:
     takes_frame: bool = False  # The estimator does its own encoding.
     correction: Correction = NO_CORRECTION  # The search tunes it on held-out predictions.
     calibration: Calibration = NO_CALIBRATION  # Of the whole blend, so the same in each of its recipes.
+    has_copies: bool = False  # The table does.
 
     def __post_init__(self) -> None:
         if self.encoding.log_offset != self.objective.log_offset:

@@ -15,7 +15,7 @@ from foldwise.metrics.weights import for_fitting
 from foldwise.models.encoders.terms import counted
 from foldwise.models.model import TrainingRows
 from foldwise.models.objective import Objective
-from foldwise.models.privacy import shared_schema
+from foldwise.models.privacy import shared_schema, with_shared_missing
 from foldwise.models.wild_targets import Targets
 from foldwise.search.roles import Roles
 from foldwise.search.training_loss import objective_for
@@ -103,23 +103,22 @@ class Dataset:
         return np.arange(len(self)) if self.groups is None else self.groups
 
     @cached_property
-    def originals(self) -> np.ndarray:
-        """A number for each row, which only its copies share."""
-        copies = find_copies(self.features, self.y)
-        return np.arange(len(self)) if copies is None else copies
-
-    @cached_property
     def distinct(self) -> np.ndarray | slice:
         """The rows without their copies."""
-        firsts = np.sort(np.unique(self.originals, return_index=True)[1])
-        return slice(None) if len(firsts) == len(self) else firsts
+        copies = find_copies(self.features, self.y)
+        return slice(None) if copies is None else np.sort(np.unique(copies, return_index=True)[1])
+
+    @property
+    def has_copies(self) -> bool:
+        return not isinstance(self.distinct, slice)
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def with_shared_schema(self) -> "Dataset":
+    def with_shared_schema(self, table: Table) -> "Dataset":
         """The rows keep their rare labels, for the report. Models go by the schema, and never learn them."""
-        return replace(self, schema=shared_schema(self.schema, self.features.iloc[self.distinct]))
+        schema = with_shared_missing(self.schema, table, self.rows.numbers[self.distinct])
+        return replace(self, schema=shared_schema(schema, self.features.iloc[self.distinct]))
 
     def with_counted_texts(self) -> "Dataset":
         texts = [column.name for column in self.schema.columns if column.kind == "text"]

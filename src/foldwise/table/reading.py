@@ -78,8 +78,16 @@ def read(
     held_as_text = frozenset(names[position] for position in opened.held_as_text)
     respelled = {name: position for position, name in enumerate(names) if name in inference.respelled}
     spellings = partial(_read_again, source, options, respelled)
-    frame = builder.frame(kept)
-    return Table(frame, schema, block.rows, notes.messages(), table_name(source), held_as_text, spellings)
+    return Table(
+        builder.frame(kept),
+        schema,
+        block.rows,
+        notes.messages(),
+        table_name(source),
+        held_as_text,
+        spellings,
+        own_missing_rows=inference.own_missing_rows,
+    )
 
 
 def _untyped(name: str, kind: Kind | None, codes: tuple[str, ...]) -> ColumnType:

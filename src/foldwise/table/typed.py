@@ -1,8 +1,8 @@
 """A typed table."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -34,6 +34,8 @@ class Table:
     # Reads a column of numbers again for its spellings, where its values do not tell them.
     spellings: Callable[[str], Distinct | None] = lambda name: None
     copied: pd.DataFrame | None = None  # Of new rows: the columns that `--copy` names, as written.
+    # For each column and each of its own words for no value, the numbers of the rows that have the word.
+    own_missing_rows: Mapping[tuple[str, str], np.ndarray] = field(default_factory=dict)
 
     def column(self, name: object, flag: str) -> str:
         return self._finder.column(name, flag)

@@ -1,16 +1,20 @@
 """Extremely randomised trees."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
+from foldwise.engine import FoldRows
 from foldwise.messages import say
 from foldwise.metrics.formulas import Weights
+from foldwise.models.families.copies import with_copies_merged
 from foldwise.models.families.family import Family
 from foldwise.models.families.grid import FitTime, Grid, Problem, along
-from foldwise.models.recipe import Recipe
+from foldwise.models.privacy import LEAST_ROWS
+from foldwise.models.recipe import Reached, Recipe
 from foldwise.models.script import Script
 from foldwise.program import pieces
 from foldwise.program.program import Program
@@ -30,7 +34,7 @@ class ExtraTrees(Family):
         width = problem.width(view)
         # For classes, the wider share took 12% more of the search's time on eight tables, and gained nothing.
         share = min(1.0, (1.2 if problem.n_classes else 2.5) / width**0.5)
-        finest = max(problem.least_leaf, problem.rows * problem.outputs // MOST_CELLS)
+        finest = max(LEAST_ROWS, problem.rows * problem.outputs // MOST_CELLS)
         leaves = {"extra-trees": finest}
         if problem.has_few_families:  # With nothing else to blend, noisy tables need larger leaves.
             leaves = {"extra-trees-coarse": 3 * finest, **leaves}
@@ -51,8 +55,13 @@ class ExtraTrees(Family):
         return forest(**recipe.settings, random_state=recipe.seed)
 
     def fit(self, recipe: Recipe, X: Any, y: np.ndarray, weights: Weights) -> Program:
+        X, y, weights, _ = with_copies_merged(recipe, X, y, weights)
         forest = self.estimator(recipe).fit(X, y, sample_weight=weights)
         return pieces.mean_of_trees(from_arrays(Nodes.of(tree.tree_) for tree in forest.estimators_))
+
+    def along(self, recipes: Sequence[Recipe], rows: FoldRows) -> Iterator[Reached]:
+        X, y, weights, _ = with_copies_merged(recipes[0], rows.X, rows.y, rows.weights)
+        return super().along(recipes, replace(rows, X=X, y=y, weights=weights, memo={}))
 
     def code(self, recipe: Recipe, script: Script) -> str:
         return script.call(type(self.estimator(recipe)), **recipe.settings, random_state=recipe.seed)

@@ -38,7 +38,7 @@ class Problem:
     effort: Effort = "normal"
     levels: Mapping[str, int] = field(default_factory=dict)  # How many each category has.
     is_skewed: bool = False  # The target is positive with a long tail, so its logarithm may be easier to fit.
-    most_copies: int = 1  # How often the most copied row occurs.
+    has_copies: bool = False
 
     @property
     def n_classes(self) -> int:
@@ -48,11 +48,6 @@ class Problem:
     def outputs(self) -> int:
         """How many scores a model learns for each row."""
         return self.objective.task.n_scores
-
-    @property
-    def least_leaf(self) -> int:
-        """A forest's leaf of fewer rows could hold one row's target, and the paths to it that row's cells."""
-        return self.most_copies + 1
 
     @property
     def has_many_classes(self) -> bool:
@@ -96,7 +91,8 @@ class Problem:
         self, family: Learner, method: str, view: ViewSettings | None = None, **settings: Any
     ) -> Recipe:
         objective = self.objective if self.objective.loss in family.losses else self.objective.for_the_mean()
-        return Recipe(family, method, settings, objective, view or ViewSettings(), self.seed)
+        view = view or ViewSettings()
+        return Recipe(family, method, settings, objective, view, self.seed, has_copies=self.has_copies)
 
 
 @dataclass(frozen=True)

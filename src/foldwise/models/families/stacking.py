@@ -22,8 +22,10 @@ from foldwise.messages import Message
 from foldwise.metrics.formulas import Weights
 from foldwise.models.families.boosting import Boosting
 from foldwise.models.families.boosting.settings import random_cuts
+from foldwise.models.families.copies import with_copies_merged
 from foldwise.models.families.grid import FitTime, Grid, Problem
 from foldwise.models.families.growing import GrowingFamily, Growth
+from foldwise.models.privacy import LEAST_ROWS
 from foldwise.models.recipe import Recipe
 from foldwise.models.script import Script
 from foldwise.program import pieces
@@ -46,7 +48,7 @@ class Stacking(GrowingFamily):
     def grids(self, problem: Problem) -> Iterator[Grid]:
         grid = Boosting().grid_of("stacking", random_cuts(problem), problem)
         trees, width = FOREST_SIZES[problem.effort], problem.width(grid.recipe.view)
-        leaf_rows = max(problem.least_leaf, 1 + problem.rows // MOST_LEAVES)
+        leaf_rows = max(LEAST_ROWS, 1 + problem.rows // MOST_LEAVES)
         forest = {"forest_trees": trees, "forest_leaf_rows": leaf_rows}
         recipe = replace(grid.recipe, family=self, settings=grid.recipe.settings | forest)
         fit_time = FitTime(
@@ -114,6 +116,7 @@ def _bagged_trees(
 
     scikit-learn's forest draws rows by their weights, and then has no such prediction for a heavy row.
     """
+    X, y, weights, places = with_copies_merged(recipe, X, y, weights)
     X = np.ascontiguousarray(pieces.BLANKS_AS_LOWEST(X), dtype=np.float32)
     random, rows = np.random.default_rng(recipe.seed), len(y)
     kind = recipe.task.pick(DecisionTreeRegressor, DecisionTreeClassifier)
@@ -132,7 +135,7 @@ def _bagged_trees(
         left_out = draws == 0
         totals[left_out] += tree.tree_.value[tree.tree_.apply(X[left_out]), 0]
         votes[left_out] += 1
-    return from_arrays(trees), totals / np.where(votes > 0, votes, np.nan)
+    return from_arrays(trees), (totals / np.where(votes > 0, votes, np.nan))[places]
 
 
 @dataclass

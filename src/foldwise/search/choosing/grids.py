@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from foldwise.messages import InputError, Message, say
@@ -40,7 +39,7 @@ def grids_for(data: Dataset, options: Options) -> tuple[list[Grid], list[Grid], 
         effort=options.effort,
         levels=levels,
         is_skewed=is_skewed(data.y[data.tame], objective),
-        most_copies=int(np.bincount(data.originals).max()),
+        has_copies=data.has_copies,
     )
     if named is None:
         families, left_out, notes = _default_families(problem)

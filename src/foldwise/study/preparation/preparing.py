@@ -97,7 +97,7 @@ def _dataset(
         groups, times = (None if ids is None else ids[kept] for ids in (groups, times))
     schema = table.schema.select(rows.features.columns, target=roles.target)
     data = Dataset(roles, target, schema, rows, groups, times, screening.checks, (*target.notes, *notes))
-    return data.with_shared_schema()
+    return data.with_shared_schema(table)
 
 
 def _asked_task(table: Table, target: str, options: Options) -> str | None:

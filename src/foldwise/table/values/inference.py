@@ -44,6 +44,7 @@ class Inference:
         self.source, self.rows, self.notes = source, rows, notes
         self.gaps: Counter[str] = Counter()  # The most cells of one column that each spelling left missing.
         self.respelled: set[str] = set()  # Number columns whose values do not tell how they were written.
+        self.own_missing_rows: dict[tuple[str, str], np.ndarray] = {}
         self._thousands_mark = ""
 
     def values(self, column: ColumnType, cells: Cells, zone: str) -> Typed | Distinct:
@@ -196,7 +197,11 @@ class Inference:
         counts = distinct.counts[readings.missing].tolist()
         self._saw_missing(name, dict(zip(distinct.texts_of(readings.missing), counts, strict=True)))
         self.notes.rows("table.stray", distinct.rows_of(stray), name, distinct.texts_of(stray))
-        return tuple(sorted(set(distinct.texts_of(stray & (distinct.counts > 1))))[:MOST_OWN_MISSING])
+        words = sorted(set(distinct.texts_of(stray & (distinct.counts > 1))))[:MOST_OWN_MISSING]
+        for word in words:
+            is_word = np.array([text == word for text in distinct.texts])
+            self.own_missing_rows[name, word] = distinct.rows_of(is_word)
+        return tuple(words)
 
     def _are_codes(self, name: str, cells: Texts, values: np.ndarray) -> bool:
         """Whether reading the digits as numbers would lose something: leading zeros, or the last digits."""
