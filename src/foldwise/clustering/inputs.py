@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from foldwise.checks import find_identifiers
@@ -30,6 +31,7 @@ class Inputs:
     features: pd.DataFrame
     schema: Schema
     visible: pd.DataFrame
+    row_numbers: np.ndarray
     identifiers: tuple[str, ...]
     ks: range | None
     labels: Labels | None
@@ -123,6 +125,7 @@ def gather_inputs(
         visible=table.frame[[name for name in table.schema.names if name not in hidden]],
         identifiers=identifiers,
         ks=ks,
+        row_numbers=table.row_numbers,
         labels=given if labels is None else labels_from_column(table, labels),
         task_target=None if target is None else read_task_target(table, target, seed),
         seed=seed,

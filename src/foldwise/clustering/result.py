@@ -21,6 +21,7 @@ class Example:
     row: int
     values: tuple[Any, ...]
     near: int | None = None
+    number: int | None = None  # As a spreadsheet numbers the row. A study of 0.1.0 has none.
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,7 @@ class ClusterStudy:
     task: TaskResult | None
     to_label: bytes
     notes: tuple[Message, ...]
+    failed_test: Message | None = None  # Why the groups are not real. A study of 0.1.0 does not say.
 
     @property
     def k(self) -> int:

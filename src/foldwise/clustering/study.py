@@ -54,13 +54,14 @@ def run_study(inputs: Inputs, progress: Progress) -> ClusterStudy:
         chosen=candidates[found.chosen] if found.chosen else None,
         second=candidates[found.second] if found.second else None,
         candidates=tuple(candidates.values()),
-        described=describe_groups(named, model.space, points, groups, shown, columns),
+        described=describe_groups(named, model.space, points, groups, shown, columns, inputs.row_numbers),
         example_columns=columns,
-        row_map=draw_map(features, model.space, points, groups, shown),
+        row_map=draw_map(features, model.space, points, groups, shown, inputs.row_numbers),
         labelled=agreement(labels.source, labels.values, groups[labels.rows], k, seed) if labels else None,
         task=task,
         to_label=rows_to_label(inputs.visible, labels, seed),
         notes=(*inputs.notes, *sample.notes, *_notes(sample, found, placed)),
+        failed_test=found.failed_test,
     )
 
 

@@ -133,7 +133,7 @@ def _map(row_map: RowMap) -> Figure:
     for number in np.unique(row_map.groups).tolist():
         members = np.flatnonzero(row_map.groups == number)
         hover: list[Text] = [
-            row_map.texts[index] if row_map.texts else say("cluster.row", row=int(row_map.rows[index]))
+            row_map.texts[index] if row_map.texts else say("cluster.row", row=str(row_map.rows[index]))
             for index in members
         ]
         colour = _COLOURS[number % len(_COLOURS)] if number >= 0 else theme.GREY
@@ -154,7 +154,7 @@ def _map(row_map: RowMap) -> Figure:
 
 def _group_blocks(study: ClusterStudy, group: Group) -> list[Block]:
     def cells(example: Example) -> list[Cell]:
-        return [example.row, *example.values]
+        return [str(example.number or example.row), *example.values]
 
     header: list[Text] = [say("cluster.column-row"), *study.example_columns]
     traits = [[trait.short, trait.elsewhere] for trait in group.traits]
@@ -272,8 +272,9 @@ def _choice(study: ClusterStudy) -> list[Block]:
         for one in study.compared
     ]
     figures = {"strongest": round(study.strongest, 2), "reference": round(study.reference, 2)}
+    why = say(f"cluster.reference-{kind}", **figures) if study.has_structure else study.failed_test
     return [
-        Paragraph(say(f"cluster.reference-{kind}", **figures)),
+        *([Paragraph(why)] if why else []),
         Figure(
             "separation", say("cluster.separation-by-k"), chart, say(f"cluster.separation-{kind}"), wide=True
         ),

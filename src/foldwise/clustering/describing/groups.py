@@ -36,6 +36,7 @@ def describe_groups(
     groups: np.ndarray,
     shown: np.ndarray,
     columns: tuple[str, ...],
+    row_numbers: np.ndarray,
 ) -> tuple[Group, ...]:
     """`shown` are the rows to go by, and `columns` those that an example gives."""
     sizes = np.bincount(groups[groups != NOISE])
@@ -48,7 +49,7 @@ def describe_groups(
 
     def example(index: int, near: int | None = None) -> Example:
         values = tuple(_cell(cells[name].iloc[shown[index]]) for name in columns)
-        return Example(int(shown[index]) + 1, values, near)
+        return Example(int(shown[index]) + 1, values, near, int(row_numbers[shown[index]]))
 
     described = []
     for group, size in enumerate(sizes.tolist()):
@@ -97,6 +98,7 @@ def draw_map(
     points: np.ndarray,
     groups: np.ndarray,
     shown: np.ndarray,
+    row_numbers: np.ndarray,
 ) -> RowMap | None:
     """One or two number columns are drawn as they are; anything else along its two widest directions."""
     if not points.shape[1]:
@@ -111,4 +113,4 @@ def draw_map(
     if flat:
         places = np.column_stack([places, random_stream("map").random(len(shown))])
     texts = frame[space.column].iloc[shown].str[:60].tolist() if isinstance(space, TextSpace) else []
-    return RowMap(shown + 1, places, groups[shown], axes, flat, tuple(texts))
+    return RowMap(row_numbers[shown], places, groups[shown], axes, flat, tuple(texts))

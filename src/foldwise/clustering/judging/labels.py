@@ -57,7 +57,7 @@ def labels_from_file(filled: Table, table: Table) -> Labels:
     numbers = pd.to_numeric(filled.frame[names[ROW]].astype(object), errors="coerce").to_numpy(float)
     wrong = given & ~((numbers >= 1) & (numbers <= len(table.frame)) & (numbers == np.rint(numbers)))
     if wrong.any():
-        line = int(wrong.argmax()) + 1
+        line = int(filled.row_numbers[wrong.argmax()])
         raise InputError("cluster.no-such-row", name=filled.name, line=line, rows=len(table.frame))
     rows = np.where(given, numbers - 1, 0).astype(np.int64)
     if (repeated := pd.Series(rows[given]).duplicated()).any():

@@ -11,7 +11,7 @@ from foldwise.clustering.search.evidence import Evidence
 from foldwise.clustering.search.methods import METHODS, Partition
 from foldwise.clustering.search.separation import Separation
 from foldwise.clustering.space.cloud import Cloud
-from foldwise.messages import Progress, say
+from foldwise.messages import Message, Progress, say
 
 USUAL_KS = range(2, 13)
 # Tried when the best k is near the end of the usual ones.
@@ -57,6 +57,7 @@ class SearchResult:
     second: Trial | None
     has_structure: bool
     reference: float
+    failed_test: Message | None
 
 
 def refit(partitions: Sequence[Partition], cloud: Cloud, seed: int) -> list[Partition | None]:
@@ -89,10 +90,12 @@ class ClusterSearch:
         self.progress(say("cluster.doing-resamples"), 0.5)
         best = self._winner(trials, "score")
         self.progress(say("cluster.doing-reference"), 0.8)
-        has_structure, reference = self._test_structure(best)
+        reference = np.nan if best is None else self._reference(best)
+        failed_test = None if best is None else self._failed_test(best, reference)
+        has_structure = best is not None and failed_test is None
         is_fixed = asked is not None and len(asked) == 1
         if not (has_structure or is_fixed):
-            return SearchResult(trials, best, None, None, has_structure, reference)
+            return SearchResult(trials, best, None, None, has_structure, reference, failed_test)
         allowed = [trial for trial in trials if not asked or trial.partition.k in asked]
         chosen = best
         if asked and (is_fixed or best not in allowed):
@@ -103,7 +106,7 @@ class ClusterSearch:
             chosen = self._winner(allowed, "score" if by_score else "forced_score")
         is_overruled = has_structure and best and asked and best.partition.k not in asked
         second = best if is_overruled else self._second(allowed, chosen)
-        return SearchResult(trials, best, chosen, second, has_structure, reference)
+        return SearchResult(trials, best, chosen, second, has_structure, reference, failed_test)
 
     def _try(self, ks: Sequence[int], least_rows: int | None = None) -> list[Trial]:
         cloud = self.evidence.cloud
@@ -145,18 +148,35 @@ class ClusterSearch:
         for trial, stability in zip(wanted, np.mean(agreements, axis=0).tolist(), strict=True):
             trial.stability = stability
 
-    def _test_structure(self, best: Trial | None) -> tuple[bool, float]:
-        """Whether the groups are real, and the strongest boundary that single clouds gave."""
-        if best is None:
-            return False, np.nan
+    def _reference(self, best: Trial) -> float:
+        """The strongest boundary that single clouds gave."""
         evidence, partition, reached = self.evidence, best.partition, [0.0]
         for reference in evidence.references():
             (fitted,) = refit([partition], reference.cloud, self.seed)
             if fitted and (fitted := fitted.numbered(reference.cloud.least_rows)).k > 1:
                 reached.append(reference.separation(fitted).strongest)
-        holds = best.score >= evidence.least_score and (best.stability or 0) >= evidence.least_stability
-        needed = max(evidence.least_strength, evidence.margin * max(reached))
-        return bool(holds and best.separation.strongest > needed), max(reached)
+        return max(reached)
+
+    def _failed_test(self, best: Trial, reference: float) -> Message | None:
+        """The first test of real groups that the best trial fails, with its figure and the one needed."""
+        evidence = self.evidence
+        tests = {
+            "strength": (
+                best.separation.strongest,
+                max(evidence.least_strength, evidence.margin * reference),
+            ),
+            "stability": (best.stability or 0.0, evidence.least_stability),
+            "score": (best.score, evidence.least_score),
+        }
+        for name, (found, needed) in tests.items():
+            if not found >= needed:
+                # Rounded apart, so that a near miss does not read as a tie.
+                shown = {
+                    "found": np.floor(100 * found) / 100,
+                    "needed": np.ceil(round(100 * needed, 6)) / 100,
+                }
+                return say(f"cluster.fails-{name}", **shown)
+        return None
 
     def _second(self, trials: list[Trial], chosen: Trial | None) -> Trial | None:
         """The best trial at another k, if it is close."""
