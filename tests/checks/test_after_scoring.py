@@ -1,8 +1,8 @@
 """The checks that need held-out predictions."""
 
 import numpy as np
-import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import foldwise
 from foldwise.checks.target.heavy_tail import check_heavy_tail
@@ -26,6 +26,14 @@ def test_a_heavy_tail_is_that_of_the_errors_under_the_metric():
     assert tail_status(skewed, skewed) == "skipped"
 
 
+def test_mae_is_advised_only_where_no_few_rows_would_decide_it_too():
+    skewed = np.exp(noise(300).y.to_numpy())
+    target, guess = decide_target(skewed, "y"), np.full(300, skewed.mean())
+    assert "--metric mae" in str(check_heavy_tail(target, skewed, guess).message)
+    weighted = check_heavy_tail(target, skewed, guess, np.r_[1000, np.ones(299)])
+    assert (weighted.status, "--metric mae" in str(weighted.message)) == ("warn", False)
+
+
 def test_a_heavy_tail_names_its_worst_row_as_the_file_counts_it(tmp_path):
     frame = noise(300).assign(y=lambda f: np.exp(1.5 * f.y))
     frame.loc[:4, "y"] = np.nan  # These rows are left out, and still count.
@@ -45,40 +53,74 @@ def shops(seasonal, count=6, months=60):
 
 
 def rmse_of_repeating(frame, result, series, lag):
-    misses = (frame.y - frame.groupby(series).y.shift(lag)).to_numpy()[result.oof.row - 1]
-    return f"RMSE is {np.sqrt(np.mean(misses**2)):.4g} for that"
+    """Month by month, each fold's unknown targets are filled in with those of `lag` months before."""
+    wide, misses = frame.pivot_table("y", "t", series), []
+    for _, fold in result.oof.groupby("fold"):
+        months, filled = sorted(set(frame.t[fold.row - 1])), wide.copy()
+        for month in months:
+            filled.loc[month] = filled.loc[month - lag]
+        misses.append((wide - filled).loc[months].to_numpy().ravel())
+    return f"RMSE is {np.sqrt(np.mean(np.concatenate(misses) ** 2)):.4g} for that"
 
 
-@pytest.mark.parametrize("group", [None, "shop"])
+def rival(frame, **flags):
+    result = foldwise.select(frame, "y", time="t", **{"models": RIDGE} | flags)
+    return result, check(result.to_dict(), "naive-forecast")
+
+
 @pytest.mark.parametrize("lag", [1, 12])
-def test_the_rival_repeats_each_series_own_past_on_the_scored_rows(lag, group):
+def test_the_rival_repeats_each_series_own_past_as_the_model_knew_it(lag):
     frame = shops(seasonal=lag == 12, count=24)
-    result = foldwise.select(frame, "y", time="t", group=group, cv=3, models=RIDGE)
-    found = check(result.to_dict(), "naive-forecast")
+    result, found = rival(frame, cv=3)
     assert (found["status"], found["columns"]) == ("warn", ["shop"])
     assert rmse_of_repeating(frame, result, "shop", lag) in found["message"]
+
+
+def test_the_past_of_a_new_group_is_not_known():
+    _, found = rival(shops(seasonal=True, count=24), cv=3, group="shop")
+    assert "shop" not in found["message"]
+
+
+def test_a_value_that_the_model_is_given_is_known_to_the_rival_too():
+    frame = shops(seasonal=False)
+    frame["before"] = frame.groupby("shop").y.shift()
+    result, found = rival(frame)
+    misses = (frame.y - frame.before)[result.oof.row - 1]
+    assert found["status"] == "warn"
+    assert f"RMSE is {np.sqrt(np.mean(misses**2)):.4g} for that" in found["message"]
+
+
+def test_a_series_that_soon_forgets_is_not_best_repeated():
+    """One step ahead its last value is the better guess, but the model is scored on many steps."""
+    shocks = noise(400, 1)
+    _, found = rival(shocks.assign(t=np.arange(400), y=lfilter([1], [1, -0.8], shocks.y)))
+    assert "does better than the model" not in found["message"]
 
 
 def test_two_columns_may_name_a_series():
     frame = shops(seasonal=False)
     frame = frame.assign(shop=frame.index // 60 % 2, item=frame.index // 120)
-    result = foldwise.select(frame, "y", time="t", models=RIDGE)
-    said = check(result.to_dict(), "naive-forecast")["message"]
-    assert rmse_of_repeating(frame, result, ["shop", "item"], 1) in said
+    result, found = rival(frame)
+    assert rmse_of_repeating(frame, result, ["shop", "item"], 1) in found["message"]
 
 
-def test_rows_of_the_same_time_are_not_known():
+def test_rows_of_the_same_time_are_repeated_as_their_mean():
     frame = noise(300).assign(t=np.arange(300) // 5)
     frame["y"] = 3 * frame.v0 + 0.1 * frame.y
-    result = foldwise.select(frame, "y", time="t", models=RIDGE)
-    found = check(result.to_dict(), "naive-forecast")
-    misses = (frame.y - frame.t.map(frame.groupby("t").y.mean().shift()))[result.oof.row - 1]
+    result, found = rival(frame)
+    scored = frame.iloc[result.oof.row - 1]
+    last_known = scored.t.groupby(result.oof.fold.to_numpy()).transform("min") - 1
+    misses = scored.y - last_known.map(frame.groupby("t").y.mean())
     assert found["status"] == "pass"
     assert f"RMSE is {np.sqrt(np.mean(misses**2)):.4g} for that" in found["message"]
 
 
-@pytest.mark.parametrize("metric", ["accuracy", "log_loss"])
-def test_a_lasting_class_is_best_repeated(metric):
-    frame = noise(200).assign(day=pd.date_range("2020-01-01", periods=200), y=np.arange(200) // 19 % 2)
-    found = foldwise.select(frame, "y", time="day", metric=metric, models=LOGISTIC).to_dict()
-    assert check(found, "naive-forecast")["status"] == "warn"
+@pytest.mark.parametrize(
+    ("metric", "shown"), [("accuracy", "ccuracy"), ("log_loss", "Brier"), ("roc_auc", "AUC")]
+)
+def test_a_lasting_class_is_best_repeated(metric, shown):
+    frame = shops(seasonal=False, count=24).assign(y=lambda f: (f.t + 11 * (f.index // 60)) // 70 % 2)
+    frame["before"] = frame.groupby("shop").y.shift()
+    _, found = rival(frame.dropna(), metric=metric, models=LOGISTIC)
+    assert found["status"] == "warn"
+    assert shown in found["message"]

@@ -141,7 +141,6 @@ def test_monitor_counts_a_row_of_a_new_class_as_wrong():
     assert found["estimate"]["value"] == pytest.approx(np.mean(trial.study.predict(rows) == rows.y))
 
 
-@fault("A warning counts the file's lines, and the worst mistakes count its rows.")
 def test_a_row_has_one_number_in_the_whole_report(tmp_path):
     Trial(Setting(LINE, 150, dirt="wild-target")).sample.seen.to_csv(tmp_path / "rows.csv", index=False)
     study = foldwise.select(tmp_path / "rows.csv", "y", models="linear", effort="quick", jobs=1, lang="en")

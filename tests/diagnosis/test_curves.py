@@ -78,6 +78,18 @@ def test_whether_more_data_helps(train, validation, scatter, helps):
     assert judged(None, 0, curve(train, validation, scatter, [100, 200, 400])).more_data_helps is helps
 
 
+@pytest.mark.parametrize("shown", [[2.4, 0.61, 0.6], [0.3, 0.3, 0.6]])
+def test_rows_are_not_said_to_gain_little_over_a_chart_that_is_not_level(shown):
+    level = curve([0.5, 0.58, 0.59], [0.7, 0.601, 0.6], 0.05, [100, 200, 400])
+    assert judged(None, 0, replace(level, shown=np.array(shown))).more_data_helps is None
+
+
+def test_a_tenfold_fall_is_no_noise_though_a_few_rows_make_the_loss():
+    losses = np.outer([10, 1], np.r_[np.ones(398), 1000, 2000])
+    falling = Curve("rows", np.array([200, 400]), np.zeros(2), losses.mean(axis=1), losses)
+    assert judged(None, 0, falling).more_data_helps is True
+
+
 def test_few_rows_make_it_tentative():
     result = judged(curve(TRAIN, VALLEY), 2, rows=100).to_dict("zh")
     assert (result["tentative"], result["advice"][-1]["code"]) == (True, "curves.tentative")

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.metrics import f1_score
 
 import foldwise
 from foldwise.api.results.selection import result_of
 from foldwise.in_use.weak_spots import worst_parts
-from tests.tables import RIDGE, linear, mixed, noise
+from tests.tables import LOGISTIC, RIDGE, linear, mixed, noise
 
 
 def terms_of(result):
@@ -26,6 +27,42 @@ def test_a_noisy_level_is_named_once_with_its_error():
     assert spot["estimate"]["value"] == pytest.approx(
         np.sqrt(((held_out.truth - held_out.prediction) ** 2).mean())
     )
+
+
+def test_a_weak_spot_goes_by_the_metric_in_use():
+    """Accuracy is best in the shop where the positive rows are rare and cannot be told."""
+    frame = noise(1500, 1).assign(shop=np.resize(list("abc"), 1500))
+    chance = np.where(frame.shop == "c", 0.08, expit(3 * frame.x0))
+    frame["y"] = (np.random.default_rng(5).random(1500) < chance).astype(int)
+    result = foldwise.select(frame[["x0", "shop", "y"]], "y", models=LOGISTIC, metric="f1", jobs=1)
+    (spot,) = [one for one in result.to_dict()["weak_spots"] if one["column"] == "shop"]
+    is_inside = frame.shop.to_numpy()[result.oof.row - 1] == "c"
+    scores = [
+        f1_score(rows.truth, rows.prediction) for rows in (result.oof[is_inside], result.oof[~is_inside])
+    ]
+    assert (spot["where"], spot["metric"]) == ("c", "f1")
+    assert [spot["estimate"]["value"], spot["elsewhere"]] == pytest.approx(scores)
+
+
+def test_no_part_is_called_worse_beside_a_better_figure():
+    frame = linear(600).assign(shop=np.resize(list("abcdef"), 600))
+    frame["y"] += 3 * (frame.shop == "c") * noise(600, 1, 5).x0
+    frame.loc[[0, 1, 3], "y"] += [70, -70, 70]  # In the other shops.
+    assert foldwise.select(frame, "y", models=RIDGE, jobs=1).to_dict()["weak_spots"] == []
+
+
+def test_a_stretch_of_the_past_is_no_weak_spot():
+    frame = linear(600).assign(t=np.arange(600))
+    frame["y"] += 5 * (frame.t > 250) * (frame.t < 420) * noise(600, 1, 5).x0
+    assert foldwise.select(frame, "y", time="t", models=RIDGE, jobs=1).to_dict()["weak_spots"] == []
+
+
+def test_a_ceiling_does_not_flatten_the_coefficients():
+    frame = noise(500, 2)
+    frame["y"] = np.minimum(3 * frame.x0 - 2 * frame.x1 + 2 * noise(500, 1, 3).x0, 5)
+    result = foldwise.select(frame, "y", models="linear", effort="quick")
+    slopes = np.linalg.lstsq(np.c_[frame.x0, frame.x1, np.ones(500)], frame.y)[0]
+    assert terms_of(result) == pytest.approx({("x0", "+1"): slopes[0], ("x1", "+1"): slopes[1]}, rel=0.05)
 
 
 @pytest.mark.parametrize("losses", ["squared", "wild", "rare-errors", "grouped", "weighted"])

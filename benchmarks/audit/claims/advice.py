@@ -43,7 +43,7 @@ def _followed(trial):
         yield "--metric f1", "f1", trial.outcomes(trial.select(metric="f1"))
     if "If one is a slip, correct it" in warnings and trial.setting.dirt in ("wild-cell", "wild-target"):
         yield "correct the slip", metric, trial.clean_truth
-    if "Repeating the last value does better" in warnings and trial.is_number:
+    if "Repeating the last known value does better" in warnings and trial.is_number:
         last = np.full(len(trial.truth.y), trial.sample.seen.y.iloc[-1])
         yield "repeat the last value", metric, replace(trial.truth, predicted=last)
 
@@ -51,7 +51,7 @@ def _followed(trial):
 @claim(
     at_least=0.95,
     sentences="curves.more-data-helps curves.trees-do-better curves.still-improving curves.too-* "
-    "verdict.more-rows verdict.*too-complex verdict.no-better-than-naive "
+    "verdict.more-* verdict.*too-complex verdict.no-better-than-naive "
     "findings.method-no-better-than-naive checks.heavy-tail-mae checks.imbalance-accuracy "
     "checks.naive* checks.beats-naive",
 )

@@ -205,6 +205,20 @@ def reasons_add_up(trial):
 
 
 @claim(at_least=1)
+def words_match_figures(trial):
+    """A model that beats guessing stands beside a better score, and a weak spot beside a worse one."""
+    said, sign = trial.said, 1 if trial.metric in HIGHER_IS_BETTER else -1
+    faults = [
+        f"{spot['column']} {spot['where']}: {spot['estimate']}, elsewhere {spot['elsewhere']:.4g}"
+        for spot in said["weak_spots"]
+        if (spot["estimate"]["value"] > spot["elsewhere"]) == (spot["metric"] in HIGHER_IS_BETTER)
+    ]
+    if said["beats_baseline"] and sign * (said["estimate"]["value"] - said["baseline"]) <= 0:
+        faults.append(f"{said['estimate']['value']:.4g} is said to beat {said['baseline']:.4g}")
+    yield _all_of(faults)
+
+
+@claim(at_least=1)
 def finishes(trial):
     """The study, and every claim's use of it, ends without an error."""
     yield "", bool(trial.said)

@@ -19,7 +19,8 @@ IN_FACTORS = {
 JUDGED_ELSEWHERE = {
     "benchmarks/checks.py": """
         checks.*copies checks.near-copies-* checks.interpolated* checks.*identifiers checks.*leak
-        checks.leak-only checks.leak-or-cause checks.*groups checks.unnamed-groups-* checks.time
+        checks.leak-only checks.leak-scores checks.*censored
+        checks.leak-or-cause checks.*groups checks.unnamed-groups-* checks.time
         checks.no-time checks.harmless-time checks.row-order checks.heavy-tail checks.no-heavy-tail
     """,
     "tests/api/test_score.py": "score.reversed",
@@ -48,7 +49,8 @@ CLAIMS_NOTHING = {
         checks.no-test curves.no-curve curves.more-data-unclear monitor.no-target monitor.model-alone
         monitor.*unwatched monitor.few-rows monitor.unsure monitor.unfit-targets monitor.role-absent
         compare.other-metrics score.no-*proba use.not-causes use.penalised findings.checks-passed
-        findings.validation-flatters* findings.quote* weights.few-effective
+        findings.validation-flatters* findings.quote* weights.few-effective checks.uneven-groups
+        compare.no-interval
     """,
     "counts rows or columns": """
         checks.agree-by-chance checks.wild-more checks.balanced checks.imbalance checks.no-rare-class
@@ -62,6 +64,7 @@ CLAIMS_NOTHING = {
         findings.own-thresholds findings.repeated findings.splits findings.versions
         findings.method-groups findings.method-warnings losses.*-corrected losses.own-nearest losses.log-scale
         losses.costs-* losses.method-choice losses.*-probabilities weights.method
+        weights.headline
     """,
     "says how to read a chart": """
         findings.*-caption findings.*-differs predictions.*-caption predictions.sampled predictions.*-class

@@ -18,7 +18,9 @@ from foldwise.checks.rows.near_copies import check_near_copies
 from foldwise.checks.rows.time_order import check_time_order
 from foldwise.checks.rows.together import joined, stray_copies
 from foldwise.checks.target import counts
+from foldwise.checks.target.censored_times import check_censored_times
 from foldwise.messages import say
+from foldwise.metrics import Units
 from foldwise.metrics.kinds.errors import MeanError
 from foldwise.metrics.target import Target
 from foldwise.models.objective import Objective
@@ -59,7 +61,7 @@ def screen(
     copies = find_copies(features, truth)
     originals = np.arange(len(truth)) if copies is None else first_of_each(copies)
     rows = Rows(features, truth, target.n_classes, seed, weights)
-    named = None if groups is None else as_codes(groups)
+    named = given_groups = None if groups is None else as_codes(groups)
     if copies is not None:
         rows, named = rows.take(originals), None if named is None else named[originals]
     (*suspicions, near), near_copies = _suspicions(rows, target, named, is_ordered=times is not None)
@@ -80,10 +82,11 @@ def screen(
         *suspicions,
         interpolated or near,
         check_wild_values(features, quantity, _wild_targets(features, truth, target, groups), row_numbers),
+        check_censored_times(features, pd.Series(target.task.decode(truth), name=target.name)),
         counts.check_imbalance(truth, target, weights),
         counts.check_rare_classes(truth, target, folds),
         counts.check_missing_targets(missing_targets, target),
-        counts.check_size(different_rows, None if named is None else len(np.unique(named)), weights),
+        counts.check_size(different_rows, Units(len(truth), given_groups, weights)),
     )
     return Screening(checks, identifiers, groups, is_stray)
 

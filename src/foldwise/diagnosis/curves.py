@@ -11,7 +11,7 @@ import numpy as np
 
 from foldwise.diagnosis.verdict import CLEARLY_WORSE, STANDARD_ERRORS, STILL_FALLING, Verdict
 from foldwise.messages import Message, say
-from foldwise.metrics import Cause
+from foldwise.metrics import Cause, Units
 
 FEW_ROWS = 100
 # Without signal, a training loss under this share of the validation loss is memorised noise.
@@ -20,6 +20,9 @@ MEMORISED = 0.5
 NEAR_PERFECT = 1e-3
 # Advice must be borne out by the errors that are shown beside it.
 VISIBLE_GAIN = 0.01
+MOST_GAIN_SHOWN = 0.99  # More would be rounded to all of the error.
+# An excess error that halves with each doubling of the rows: the last two gain thrice what the last one does.
+LEVEL_OVER_TWO_STEPS = 3 * CLEARLY_WORSE
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Curve:
     validation: np.ndarray
     row_losses: np.ndarray | None = None
     shown: np.ndarray | None = None
+    ordered: bool = False  # The validation rows are in time order.
 
     def gain(self, point: int, other: int) -> float:
         """The share of a point's shown error that the other point is rid of."""
@@ -46,12 +50,14 @@ class Curve:
 
     def excess(self, point: int, other: int) -> tuple[float, float]:
         """How far a point's validation loss is above another's, and the noise; as shares of the other's."""
-        size = max(float(self.validation[other]), np.finfo(float).tiny)
-        excess = float(self.validation[point] - self.validation[other]) / size
+        own, size = (max(float(self.validation[one]), np.finfo(float).tiny) for one in (point, other))
         if self.row_losses is None or self.row_losses.shape[1] < 2:
-            return excess, 0.0
-        differences = self.row_losses[point] - self.row_losses[other]
-        return excess, STANDARD_ERRORS * float(differences.std(ddof=1) / np.sqrt(len(differences))) / size
+            return own / size - 1, 0.0
+        # The noise of the ratio's logarithm. That of a difference grows with the worse point's loss, and
+        # would hide even a tenfold fall.
+        differences = self.row_losses[point] / own - self.row_losses[other] / size
+        error = Units(len(differences), ordered=self.ordered).spread_of_mean(differences).error
+        return own / size - 1, float(np.expm1(STANDARD_ERRORS * error))
 
     def is_worse(self, point: int, other: int) -> bool:
         excess, noise = self.excess(point, other)
@@ -148,9 +154,11 @@ def _judge_rows(curve: Curve | None) -> tuple[bool | None, tuple[Message, ...]]:
     rows = {"fewer": int(curve.values[half]), "more": int(curve.values[last])}
     gain = curve.gain(half, last)
     if excess > max(noise, STILL_FALLING) and gain >= VISIBLE_GAIN:
-        return True, (say("curves.more-data-helps", gain=gain, **rows),)
+        return True, (say("curves.more-data-helps", gain=min(gain, MOST_GAIN_SHOWN), **rows),)
     # More rows only bring the two errors together, so where they have met there is nothing to gain.
     has_met = curve.validation[last] <= (1 + CLEARLY_WORSE) * curve.train[last]
-    if gain < CLEARLY_WORSE and (has_met or excess + noise <= CLEARLY_WORSE):
+    before = points[max(points.index(half) - 1, 0)]
+    looks_level = abs(gain) < CLEARLY_WORSE and abs(curve.gain(before, last)) < LEVEL_OVER_TWO_STEPS
+    if looks_level and (has_met or excess + noise <= CLEARLY_WORSE):
         return False, (say("curves.enough-data", **rows),)
-    return None, (say("curves.more-data-unclear", **rows),)
+    return None, (say("curves.more-data-unclear"),)

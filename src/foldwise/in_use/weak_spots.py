@@ -1,13 +1,15 @@
-"""The parts of the table, each a level or a range of one column, where the held-out error is clearly worse.
+"""The parts of the table, each a level or a range of one column, where the metric in use is clearly worse.
 
 A part's excess loss is compared with what as many rows drawn at random would show. Its tail is taken from a
 gamma law with the same skew, since losses are far from normal. The chance of a false alarm is divided among
-all the parts. Once a part is named its rows are set aside, so that another column cannot name them again.
+all the parts. A part that passes is named only if the figures that the report prints show it too. Its rows
+are then set aside, so that another column cannot name them again.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -19,8 +21,8 @@ from foldwise import metrics
 from foldwise.in_use.monitoring.summaries import as_numbers
 from foldwise.in_use.phrases import shown
 from foldwise.messages import Message, say
+from foldwise.metrics.kinds.errors import RSquared
 from foldwise.metrics.kinds.losses import MeanLoss
-from foldwise.metrics.target import Target
 from foldwise.search.dataset import Dataset
 from foldwise.search.records import OutOfFold
 from foldwise.study.findings import WeakSpot, WeakSpots
@@ -28,7 +30,8 @@ from foldwise.study.findings import WeakSpot, WeakSpots
 FALSE_ALARMS = 0.03
 MOST_SPOTS, MOST_COLUMNS, MOST_LEVELS, MOST_ROWS = 5, 60, 30, 20_000
 LEAST_ROWS, LARGEST_SHARE = 20, 0.6
-LEAST_RATIO = 1.4  # Of a part's mean loss to the other rows'.
+MOST_SCORED = 30  # Parts, of those that pass the test.
+LEAST_EXCESS = 0.2  # Of a part's error, as a share of the other rows'.
 CAPPED_SHARE = 0.02  # The largest losses count as equal, so that a few wild rows do not make a weak spot.
 LEAST_SKEW = 0.01
 TAILS = (0.1, 0.2, 0.35, 0.5)
@@ -44,20 +47,25 @@ class _Part:
 
 def weak_spots(data: Dataset, found: OutOfFold, leading: Sequence[str]) -> WeakSpots:
     """`found.rows` are positions in the dataset."""
-    target, metric = data.target, _row_metric(data.target)
+    target, metric = data.target, data.target.metric
+    if isinstance(metric, RSquared):  # A part's own R² would be a share of another variance.
+        metric = metrics.get_metric("rmse", 0)
     rows = np.sort(np.random.default_rng(0).permutation(np.unique(found.rows))[:MOST_ROWS])
     is_used = np.isin(found.rows, rows)
     places = rows.searchsorted(found.rows[is_used])
-    every = metrics.Predictions(found.truth, found.predicted, found.proba, target.n_classes, target.positive)
-    by_entry = metric.losses(every) if isinstance(metric, MeanLoss) else found.truth != found.predicted
-    losses = np.bincount(places, by_entry[is_used]) / np.bincount(places)
-    names = [name for name in leading if data.schema[name].kind != "text"][:MOST_COLUMNS]
-    parts = [part for name in names for part in _parts(name, data.features[name].take(rows))]
-    if not parts or not np.isfinite(losses).all():
+    used = replace(found, times=None).as_predictions(target.n_classes, target.positive, is_used)
+    by_entry, is_counted = _losses(metric, used)
+    losses = np.bincount(places, by_entry) / np.bincount(places)
+    weights = np.bincount(places, used.shares * is_counted)
+    # No new row will lie in a stretch of the past.
+    names = [name for name in leading if data.schema[name].kind != "text" and name != data.roles.time]
+    parts = [part for name in names[:MOST_COLUMNS] for part in _parts(name, data.features[name].take(rows))]
+    if not parts or not np.isfinite(losses).all() or not weights.any():
         return WeakSpots(metric.label, 0, ())
-    weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
 
-    def spot(part: _Part) -> WeakSpot:
+    @cache
+    def spot(place: int) -> WeakSpot:
+        part = parts[place]
         is_inside = np.isin(found.rows, rows[part.rows])
         inside, outside = (
             found.as_predictions(target.n_classes, target.positive, chosen)
@@ -66,17 +74,33 @@ def weak_spots(data: Dataset, found: OutOfFold, leading: Sequence[str]) -> WeakS
         estimate = metrics.estimate(metric, inside)
         return WeakSpot(part.column, part.where, len(part.rows), metric.name, estimate, metric.score(outside))
 
-    worst = worst_parts([part.rows for part in parts], losses, weights, _clusters(data, rows))
-    return WeakSpots(metric.label, len(parts), tuple(spot(parts[place]) for place in worst))
+    worst = worst_parts(
+        [part.rows for part in parts],
+        losses,
+        weights,
+        _clusters(data, rows),
+        is_shown=lambda place: _figures_show_it(spot(place), metric),
+    )
+    return WeakSpots(metric.label, len(parts), tuple(map(spot, worst)))
 
 
-def _row_metric(target: Target) -> metrics.Metric:
-    """A part's F1, AUC or R² also falls where its targets are alike, so those give way to a plain error."""
-    metric = target.metric
-    if isinstance(metric, MeanLoss) and not metric.higher_is_better:
-        return metric
-    plain = "rmse" if not target.classes else "log_loss" if metric.needs_proba else "accuracy"
-    return metrics.get_metric(plain, target.n_classes)
+def _losses(metric: metrics.Metric, p: metrics.Predictions) -> tuple[np.ndarray, np.ndarray]:
+    """Each entry's loss, and whether it counts at all: a true negative is nothing to F1."""
+    if isinstance(metric, MeanLoss):
+        return metric.losses(p), np.ones(len(p), dtype=bool)
+    if not math.isfinite(metric.score(p)):
+        return np.full(len(p), np.nan), np.zeros(len(p), dtype=bool)
+    harm = np.round(-metric.influence(p) / p.shares, 9)  # Equal harms must stay equal under weights.
+    return harm, harm != 0
+
+
+def _figures_show_it(spot: WeakSpot, metric: metrics.Metric) -> bool:
+    """Whether the part's error is much larger than the other rows', and its whole interval lies beyond."""
+    found = spot.estimate
+    error, at_best, elsewhere = found.value, found.low, spot.elsewhere
+    if metric.higher_is_better:
+        error, at_best, elsewhere = 1 - found.value, 1 - found.high, 1 - spot.elsewhere
+    return at_best > elsewhere and error - elsewhere >= LEAST_EXCESS * abs(elsewhere)
 
 
 def _clusters(data: Dataset, rows: np.ndarray) -> list[np.ndarray]:
@@ -123,7 +147,11 @@ def _conditions(cells: pd.Series) -> Iterator[tuple[Message, np.ndarray]]:
 
 
 def worst_parts(
-    parts: Sequence[np.ndarray], losses: np.ndarray, weights: np.ndarray, clusters: Sequence[np.ndarray] = ()
+    parts: Sequence[np.ndarray],
+    losses: np.ndarray,
+    weights: np.ndarray,
+    clusters: Sequence[np.ndarray] = (),
+    is_shown: Callable[[int], bool] = lambda place: True,
 ) -> list[int]:
     """Which of the parts, each given as its rows, are clearly worse. The clearest comes first."""
     losses = losses - min(losses.min(), 0.0)
@@ -133,11 +161,16 @@ def worst_parts(
     weights, level = weights / weights.mean(), FALSE_ALARMS / len(parts)
     chances = _chances(members, losses, weights, clusters)
     is_worse, worst = chances < level, list[int]()
-    while is_worse.any() and len(worst) < MOST_SPOTS:
-        worst.append(int(np.flatnonzero(is_worse)[chances[is_worse].argmin()]))
-        weights[parts[worst[-1]]] = 0.0
-        chances = _chances(members, losses, weights, clusters)
-        is_worse &= chances < level
+    for _ in range(MOST_SCORED):
+        if not is_worse.any() or len(worst) == MOST_SPOTS:
+            break
+        clearest = int(np.flatnonzero(is_worse)[chances[is_worse].argmin()])
+        is_worse[clearest] = False
+        if is_shown(clearest):
+            worst.append(clearest)
+            weights[parts[clearest]] = 0.0
+            chances = _chances(members, losses, weights, clusters)
+            is_worse &= chances < level
     return worst
 
 
@@ -170,7 +203,7 @@ def _chances(
     # Where chances have all reached 0, the larger score still comes first.
     chances = np.where(chances > 0, chances, -scores)
     return np.where(
-        (ratios >= LEAST_RATIO) & (members @ (weights > 0) >= LEAST_ROWS),
+        (ratios >= 1 + LEAST_EXCESS) & (members @ (weights > 0) >= LEAST_ROWS),
         np.nan_to_num(chances, nan=1.0),
         1.0,
     )

@@ -40,7 +40,7 @@ def describe_comparison(found: Comparison) -> Document:
     return Document(
         title=say("compare.title", target=first.target),
         subtitle=say("compare.subtitle", first=found.names[0], second=found.names[1], rows=second.rows),
-        answer=[Headline(_headline(found)), Tiles(_tiles(found)), *warnings, Paragraph(_reading(found))],
+        answer=[Headline(_headline(found)), Tiles(_tiles(found)), *warnings, *_reading(found)],
         brief=[differences],
         sections=[
             Section(say("compare.part-gain"), _gains(found)),
@@ -55,19 +55,23 @@ def _outcome(gain: Estimate) -> str:
 
 def _headline(found: Comparison) -> Message:
     label, (first, second) = found.studies[0].metric_label, found.names
-    if math.isnan(found.gain.low):
+    if math.isnan(found.gain.value):
         return say("compare.undefined", metric=label)
+    if math.isnan(found.gain.low):
+        return say("compare.no-interval")
     size = float(f"{abs(found.gain.value):.3g}")
     return say(
         f"compare.headline-{_outcome(found.gain)}", first=first, second=second, metric=label, size=size
     )
 
 
-def _reading(found: Comparison) -> Message:
-    if found.differs or math.isnan(found.gain.low):
-        return say("compare.paired")
+def _reading(found: Comparison) -> list[Block]:
+    if math.isnan(found.gain.low):
+        return []
+    if found.differs:
+        return [Paragraph(say("compare.paired"))]
     ahead, behind = (float(f"{abs(end):.2g}") for end in (found.gain.high, found.gain.low))
-    return say("compare.could-be", second=found.names[1], ahead=ahead, behind=behind)
+    return [Paragraph(say("compare.could-be", second=found.names[1], ahead=ahead, behind=behind))]
 
 
 def _interval(estimate: Estimate) -> Message:

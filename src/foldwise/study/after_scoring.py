@@ -1,15 +1,14 @@
 """The checks that need the held-out predictions."""
 
 import numpy as np
-import pandas as pd
 
 from foldwise.checks.check import Check, skipped
 from foldwise.checks.target.heavy_tail import check_heavy_tail
 from foldwise.checks.target.naive_forecast import Past, check_naive_forecast
 from foldwise.messages import say
-from foldwise.metrics import Predictions
 from foldwise.search.dataset import Dataset
 from foldwise.search.records import OutOfFold
+from foldwise.splits import Split
 
 
 def check_predictions(data: Dataset, out_of_fold: OutOfFold) -> tuple[Check, Check]:
@@ -18,24 +17,19 @@ def check_predictions(data: Dataset, out_of_fold: OutOfFold) -> tuple[Check, Che
     rows, predicted = out_of_fold.rows[once], out_of_fold.predicted[once]
     numbers = data.rows.numbers[rows]
     heavy_tail = check_heavy_tail(data.target, data.y[rows], predicted, data.weights_of(rows), numbers)
-    return heavy_tail, _check_forecast(data, rows, predicted)
+    return heavy_tail, _check_forecast(data, out_of_fold)
 
 
-def _check_forecast(data: Dataset, rows: np.ndarray, predicted: np.ndarray) -> Check:
+def _check_forecast(data: Dataset, out_of_fold: OutOfFold) -> Check:
     if data.times is None:
         return skipped("naive-forecast", say("checks.not-in-time"))
-    target, order = data.target, np.argsort(data.times[rows], kind="stable")
-    rows, predicted = rows[order], predicted[order]
+    target, times = data.target, data.times
+    rows = out_of_fold.rows[np.argsort(times[out_of_fold.rows], kind="stable")]
+    splits = []
+    for fold in np.unique(out_of_fold.folds):
+        held_out = out_of_fold.rows[out_of_fold.folds == fold]
+        is_new_group = np.isin(data.groups_or_rows, data.groups_or_rows[held_out])
+        splits.append(Split(np.flatnonzero((times < times[held_out].min()) & ~is_new_group), held_out))
     columns = data.features.drop(columns=data.roles.time, errors="ignore")
-    if (groups := data.rows.group_column) is not None:
-        columns = pd.concat([groups.astype("category"), columns], axis=1)
-    model = Predictions(
-        truth=data.y[rows],
-        predicted=predicted,
-        proba=None,
-        n_classes=target.n_classes,
-        positive=target.positive,
-        ordered=True,
-        weights=data.weights_of(rows),
-    )
-    return check_naive_forecast(Past(columns, data.y, data.times, target.n_classes), target, rows, model)
+    model = out_of_fold.as_predictions(target.n_classes, target.positive)
+    return check_naive_forecast(Past(columns, data.y, times, target.n_classes, splits), target, rows, model)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from foldwise.messages import Message
-from foldwise.metrics import Estimate
+from foldwise.metrics import Estimate, json_number
 
 LEVEL = 0.9  # Of the ranges whose coverage is reported.
 
@@ -82,6 +82,7 @@ class WeakSpot:
             "rows": self.rows,
             "metric": self.metric,
             "estimate": self.estimate.to_dict(),
+            "elsewhere": json_number(self.elsewhere),
         }
 
 

@@ -65,7 +65,7 @@ class Importance:
 
 @dataclass(frozen=True)
 class Mistake:
-    row: int  # From 1, as in `oof.csv`.
+    row: int  # As a spreadsheet numbers it. In a study of 0.1.0, as `oof.csv` does.
     truth: Any
     predicted: Any
     proba_of_truth: float | None

@@ -23,7 +23,7 @@ Code = Literal[
 ]
 _BY_FIT: dict[str, Code] = {"underfit": "too-simple", "overfit": "too-complex"}
 # These flatter the score only in some uses of the model, and foldwise cannot know the use.
-_CONDITIONAL = ("target-leak", "repeated-groups", "time-order")
+_CONDITIONAL = ("target-leak", "censored-times", "repeated-groups", "time-order")
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,9 @@ def _when_better(
     if diagnosis.tentative and diagnosis.verdict != "unknown":
         message = say("verdict.tentative", verdict=message)
     if diagnosis.more_data_helps:
-        message = say("verdict.more-rows", verdict=message)
+        message = say(
+            "verdict.more-groups" if result.splitting.group else "verdict.more-rows", verdict=message
+        )
     return code, message
 
 
@@ -107,7 +109,7 @@ def _has_wide_gap(result: SelectionResult) -> bool:
     """Beside such a training score, "no sign of overfitting" would not be believed."""
     scores = result.train_score, result.estimate.value
     on_training, on_new = (1 - score if result.higher_is_better else score for score in scores)
-    return on_training < MEMORISED * on_new
+    return 0 <= on_training < MEMORISED * on_new
 
 
 def _when_not_better(result: SelectionResult, cautions: Sequence[Check]) -> tuple[Code, Message]:

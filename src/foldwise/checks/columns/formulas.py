@@ -11,16 +11,47 @@ MOST_CANDIDATES = 200
 LEAST_ROWS_A_TERM = 4
 LEAST_ROWS = 20
 MOST_TIED = 0.9
+MOST_SLIPS = 0.02  # The share of the rows in which a formula may fail.
+# One slip hides a formula from a fit to all rows, so it is also looked for in a few small batches.
+BATCHES, MOST_ROWS_A_BATCH = 5, 60
+SLIP = 3 * EXACT**0.5  # An error past this share of the target's spread is no rounding.
 
 
 def find_formula(values: np.ndarray, target: np.ndarray) -> list[int]:
-    """The columns of `values` (rows, columns; NaN where missing) that give the target exactly, if any."""
-    if found := _find_sum(values, target):
+    """The columns of `values` (rows, columns; NaN where missing) that give the target in nearly all rows.
+
+    The rows are in random order.
+    """
+    if found := _find_sum_despite_slips(values, target):
         return found
     positive = target > 0
     with np.errstate(invalid="ignore", divide="ignore"):
         logarithms = np.log(np.where(values > 0, values, np.nan)[positive])
-    return _find_sum(logarithms, np.log(target[positive])) if positive.mean() > 0.5 else []
+    return _find_sum_despite_slips(logarithms, np.log(target[positive])) if positive.mean() > 0.5 else []
+
+
+def _find_sum_despite_slips(values: np.ndarray, target: np.ndarray) -> list[int]:
+    if found := _find_sum(values, target):
+        return found
+    size = min(max(len(target) // BATCHES, LEAST_ROWS), MOST_ROWS_A_BATCH)
+    for start in range(0, min(BATCHES, len(target) // size) * size, size):
+        batch = slice(start, start + size)
+        if (found := _find_sum(values[batch], target[batch])) and _holds(values[:, found], target, batch):
+            return found
+    return []
+
+
+def _holds(terms: np.ndarray, target: np.ndarray, batch: slice) -> bool:
+    """Whether the sum that is fitted to the batch gives the target in nearly all the rows with its terms."""
+    terms = (terms - np.nanmean(terms[batch], axis=0)) / np.nanstd(terms[batch], axis=0)
+    design = np.column_stack([np.ones(len(target)), terms])
+    is_whole = ~np.isnan(terms).any(axis=1)
+    fitted = np.arange(len(target))[batch][is_whole[batch]]
+    errors = np.abs(target - design @ np.linalg.lstsq(design[fitted], target[fitted])[0])[is_whole]
+    deviations = np.abs(target - np.median(target))[is_whole]
+    slips = np.count_nonzero(errors > SLIP * np.quantile(deviations, MOST_TIED))
+    # Rows that all have one target, as zeros often do, are no evidence.
+    return bool(slips <= max(1, MOST_SLIPS * np.count_nonzero(deviations)))
 
 
 def _find_sum(values: np.ndarray, target: np.ndarray) -> list[int]:
@@ -49,7 +80,8 @@ def _find_sum(values: np.ndarray, target: np.ndarray) -> list[int]:
 def _standardised(values: np.ndarray) -> np.ndarray:
     centred = values - np.nanmean(values, axis=0)
     centred /= np.maximum(np.nanmax(np.abs(centred), axis=0), np.finfo(float).tiny)  # Squares stay finite.
-    return centred / np.maximum(np.nanstd(centred, axis=0), np.finfo(float).tiny)
+    spreads = np.nanstd(centred, axis=0)
+    return centred / np.where(spreads > 0, spreads, np.inf)  # A constant's mean may be off by a rounding.
 
 
 def _basis(values: np.ndarray, chosen: list[int]) -> tuple[np.ndarray, np.ndarray]:

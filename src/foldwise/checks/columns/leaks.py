@@ -65,7 +65,10 @@ def check_leaks(rows: Rows, groups: np.ndarray | None, numbers: np.ndarray | Non
     # A fare follows the length of a trip. A leak would be exact, or outdo columns that do tell something.
     if not together and effect.strict < LEAST_SKILL and _follow_with_noise(rows.take(sample), alone):
         return warned(CODE, "look", say("checks.leak-or-cause", columns=alone, typed=typed), alone)
-    message = say("checks.leak", findings=findings, columns=leaking, typed=typed, **effect.shown())
+    # One wild target can ruin both of the quick model's scores, which then show nothing.
+    is_shown = round(effect.flattered, 2) > max(round(effect.strict, 2), 0)
+    scores = say("checks.leak-scores", **effect.shown()) if is_shown else ""
+    message = say("checks.leak", findings=findings, columns=leaking, typed=typed, scores=scores)
     return warned(CODE, "flatters", message, leaking)
 
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from foldwise.checks.check import Check, passed, skipped, warned
 from foldwise.messages import say
-from foldwise.metrics import is_imbalanced
-from foldwise.metrics.formulas import Weights, effective_rows
+from foldwise.metrics import Units, is_imbalanced
+from foldwise.metrics.formulas import Weights
 from foldwise.metrics.target import Target
 
 RARE_CLASS_ROWS = 10
@@ -43,9 +43,9 @@ def check_rare_classes(truth: np.ndarray, target: Target, folds: int) -> Check:
         return passed("rare-class", say("checks.no-rare-class", rows=int(counts.min())))
     classes = [say("checks.class-rows", label=target.spelled[code], rows=int(counts[code])) for code in rare]
     spread = say("checks.rare-class-spread") if counts.min() < folds else ""
-    return warned(
-        "rare-class", "look", say("checks.rare-class", classes=classes, spread=spread), [target.name]
-    )
+    advice = say("checks.rare-class-merge" if target.n_classes > 2 else "checks.rare-class-add")
+    message = say("checks.rare-class", classes=classes, spread=spread, advice=advice)
+    return warned("rare-class", "look", message, [target.name])
 
 
 def check_missing_targets(missing: int, target: Target) -> Check:
@@ -59,14 +59,16 @@ def check_missing_targets(missing: int, target: Target) -> Check:
     )
 
 
-def check_size(rows: int, groups: int | None, weights: Weights = None) -> Check:
-    """`rows` counts copies once."""
-    if groups is not None and groups < FEW_GROUPS:
-        return warned("few-rows", "look", say("checks.few-groups", groups=groups))
-    if rows < FEW_ROWS:
-        return warned("few-rows", "look", say("checks.few-rows", rows=rows))
-    if weights is not None and (effective := round(effective_rows(weights))) < FEW_ROWS:
-        return warned(
-            "few-rows", "look", say("weights.few-effective", rows=len(weights), effective=effective)
-        )
-    return passed("few-rows", say("checks.enough-rows", rows=rows, least=FEW_ROWS))
+def check_size(rows: int, units: Units) -> Check:
+    """`rows` counts copies once. The `units` are the groups of `--group`, or else the rows."""
+    if units.groups is not None and units.count < FEW_GROUPS:
+        message = say("checks.few-groups", groups=units.count)
+    elif rows < FEW_ROWS:
+        message = say("checks.few-rows", rows=rows)
+    elif (effective := round(units.effective_rows)) < FEW_ROWS:
+        message = say("weights.few-effective", rows=units.entries, effective=effective)
+    elif (effective := round(units.effective)) < FEW_GROUPS:
+        message = say("checks.uneven-groups", groups=units.count, effective=effective)
+    else:
+        return passed("few-rows", say("checks.enough-rows", rows=rows, least=FEW_ROWS))
+    return warned("few-rows", "look", message)

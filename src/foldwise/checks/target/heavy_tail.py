@@ -5,7 +5,7 @@ import numpy as np
 from foldwise.checks.check import Check, passed, skipped, warned
 from foldwise.messages import say
 from foldwise.metrics import Predictions
-from foldwise.metrics.formulas import Weights
+from foldwise.metrics.formulas import Weights, effective_rows
 from foldwise.metrics.kinds.errors import SquaredError
 from foldwise.metrics.kinds.losses import MeanLoss
 from foldwise.metrics.target import Target
@@ -38,12 +38,17 @@ def check_heavy_tail(
     if not np.isfinite(losses).all() or not losses.any():
         return skipped(CODE, say("checks.no-errors"))
     shares = np.sort(losses / losses.sum())
-    effective_rows = 1 / float(shares @ shares)
     worst = max(LEAST_WORST_ROWS, round(WORST_SHARE * len(shares)))
     evidence = {"worst": worst, "rows": len(shares), "share": float(shares[-worst:].sum())}
-    if effective_rows > min(MOST_EFFECTIVE_ROWS, len(shares) / LEAST_UNEVENNESS):
+    if not _is_uneven(shares):
         return passed(CODE, say("checks.no-heavy-tail", **evidence))
-    advice = say("checks.heavy-tail-mae") if isinstance(target.metric, SquaredError) else ""
+    sizes = np.abs(truth - predicted) * (1 if weights is None else weights)
+    would_mae_help = isinstance(target.metric, SquaredError) and not _is_uneven(sizes)
+    advice = say("checks.heavy-tail-mae") if would_mae_help else ""
     row = losses.argmax() + 1 if row_numbers is None else row_numbers[losses.argmax()]
     message = say("checks.heavy-tail", row=str(row), advice=advice, **evidence)
     return warned(CODE, "look", message, [target.name])
+
+
+def _is_uneven(losses: np.ndarray) -> bool:
+    return effective_rows(losses) <= min(MOST_EFFECTIVE_ROWS, len(losses) / LEAST_UNEVENNESS)

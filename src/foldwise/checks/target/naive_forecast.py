@@ -1,5 +1,9 @@
-"""Forward in time, the rival to beat is no constant, but the target's own last value, or last season's."""
+"""Forward in time, the rival to beat is no constant, but the target's own last value, or last season's.
 
+The rival knows what the model knew: the training rows' targets, and a later one only if a column has it.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -11,7 +15,9 @@ from foldwise.checks.check import Check, passed, warned
 from foldwise.checks.names import is_label
 from foldwise.messages import Message, say
 from foldwise.metrics import Metric, Predictions, get_metric, paired_standard_error
+from foldwise.metrics.kinds.losses import LogLoss
 from foldwise.metrics.target import Target
+from foldwise.splits import Split
 
 CODE = "naive-forecast"
 # In time steps: the quarters, weeks and months of a year; the days of a week; the hours of a day or a week.
@@ -23,6 +29,7 @@ LEAST_MEAN_LENGTH = 3
 FULL_GRID = 0.8  # The share of all pairs of a series and a time that have a row.
 MOST_CHOOSING_ROWS = 2000
 SIMPLER_WINS_WITHIN = 0.1  # At 0, 11 of the 20 `seasonal_shops` traps name twice their season; at 0.05, one.
+ROWS_MATCHED, LEAST_MATCHING = 200, 0.9  # To tell that a column holds an earlier target.
 # The model is better if its loss is under this share of the rival's, or less by so many standard errors.
 CLEARLY_LESS = 0.8
 STANDARD_ERRORS = 1.645  # One-sided, at 5%.
@@ -36,12 +43,14 @@ class Past:
     truth: np.ndarray
     times: np.ndarray
     n_classes: int
+    splits: Sequence[Split]
 
 
 @dataclass(frozen=True)
 class _Rule:
     series: tuple[str, ...]
     lag: int
+    is_a_column: bool = False  # The model is given this value, however recent it is.
 
     def shown(self) -> Message:
         value = say("checks.naive-last") if self.lag == 1 else say("checks.naive-season", steps=self.lag)
@@ -49,65 +58,100 @@ class _Rule:
 
 
 class _History:
-    """One value for each series and time: its rows' mean, or their commonest class."""
+    """One value for each series and time among the `known` rows: their mean, or their commonest class."""
 
-    def __init__(self, past: Past, series: tuple[str, ...]) -> None:
-        self._times, self._span = past.times, int(past.times.max()) + 1
-        self._series = np.zeros(len(past.times), dtype=np.int64)
-        for name in series:
-            self._series = as_codes(self._series * len(past.times) + as_codes(past.columns[name]))
-        self._keys, cells = np.unique(self._series * self._span + past.times, return_inverse=True)
+    def __init__(self, past: Past, series: np.ndarray, known: np.ndarray) -> None:
+        self._times, self._end = past.times, int(past.times[known].max())
+        self._starts = series * (int(past.times.max()) + 1)
+        self._keys, cells = np.unique((self._starts + past.times)[known], return_inverse=True)
         if past.n_classes:
-            votes = pd.DataFrame({"cell": cells, "label": past.truth}).value_counts().reset_index()
+            votes = pd.DataFrame({"cell": cells, "label": past.truth[known]}).value_counts().reset_index()
             self._values = votes.drop_duplicates("cell").sort_values("cell")["label"].to_numpy(dtype=float)
         else:
-            self._values = np.bincount(cells, past.truth) / np.bincount(cells)
+            self._values = np.bincount(cells, past.truth[known]) / np.bincount(cells)
 
     def earlier(self, rows: np.ndarray, lag: int) -> np.ndarray:
-        """The latest value of each row's series that is at least `lag` steps old; NaN if there is none."""
-        start = self._series[rows] * self._span
-        places = self._keys.searchsorted(start + self._times[rows] - lag, "right") - 1
+        """Each row's series, as many whole lags back as it takes to be known; NaN if it had no value."""
+        lags = np.maximum(np.ceil((self._times[rows] - self._end) / lag), 1).astype(np.int64)
+        start = self._starts[rows]
+        places = self._keys.searchsorted(start + self._times[rows] - lags * lag, "right") - 1
         return np.where((places >= 0) & (self._keys[places] >= start), self._values[places], np.nan)
+
+
+class _Forecaster:
+    def __init__(self, past: Past) -> None:
+        self._past = past
+        self._known = [*(split.train for split in past.splits), np.arange(len(past.times))]
+        self._split_of = np.zeros(len(past.times), dtype=int)
+        for number, split in enumerate(past.splits):
+            self._split_of[split.test] = number
+        self._histories: dict[tuple[str, ...], list[_History]] = {}
+
+    def __call__(self, rule: _Rule, rows: np.ndarray) -> np.ndarray:
+        """A series with too short a past repeats its last value, and a new one that of all the series."""
+        knowledge = np.full(len(rows), len(self._past.splits)) if rule.is_a_column else self._split_of[rows]
+        values = np.full(len(rows), np.nan)
+        for series, lag in ((rule.series, rule.lag), (rule.series, 1), ((), 1)):
+            for number, history in enumerate(self._of(series)):
+                wanted = np.isnan(values) & (knowledge == number)
+                values[wanted] = history.earlier(rows[wanted], lag)
+        return values
+
+    def _of(self, series: tuple[str, ...]) -> list[_History]:
+        """As each split's model knew them, and last in full."""
+        if series not in self._histories:
+            codes = np.zeros(len(self._past.times), dtype=np.int64)
+            for name in series:
+                codes = as_codes(codes * len(codes) + as_codes(self._past.columns[name]))
+            self._histories[series] = [_History(self._past, codes, known) for known in self._known]
+        return self._histories[series]
 
 
 def check_naive_forecast(past: Past, target: Target, rows: np.ndarray, model: Predictions) -> Check:
     """`model` holds the held-out predictions of these `rows`, in time order."""
-    overall = _History(past, ())
-    rule = _best_rule(past, overall, rows)
-    repeated = _forecast(_History(past, rule.series), overall, rows, rule.lag)
-    naive = replace(model, predicted=repeated.astype(model.predicted.dtype), proba=None)
-    # A repeated class has no probability.
-    metric = get_metric("accuracy", target.n_classes) if target.metric.needs_proba else target.metric
+    forecast = _Forecaster(past)
+    rule = _best_rule(past, forecast, rows)
+    repeated = forecast(rule, rows).astype(model.predicted.dtype)
+    proba = np.eye(past.n_classes)[repeated] if past.n_classes else None
+    naive = replace(model, predicted=repeated, proba=proba)
+    # A repeated class is given as certain, so one miss would make its log loss infinite.
+    metric = get_metric("brier", past.n_classes) if isinstance(target.metric, LogLoss) else target.metric
     scores = {"model": float(metric.score(model)), "naive": float(metric.score(naive))}
     evidence = {"rule": rule.shown(), "metric": metric.label, **scores}
-    if _is_better(metric, model, naive):
+    if _is_far_better(metric, model, naive) or _is_surely_better(metric, model, naive):
         return passed(CODE, say("checks.beats-naive", **evidence))
-    is_worse = metric.shortfall(model) > metric.shortfall(naive)
-    finding = say("checks.naive-is-better" if is_worse else "checks.naive-is-as-good", rule=rule.shown())
-    return warned(CODE, "look", say("checks.naive", finding=finding, **evidence), rule.series)
+    code = "checks.naive-is-better" if _is_surely_better(metric, naive, model) else "checks.naive-is-as-good"
+    advice = "" if rule.is_a_column else say("checks.naive-add")
+    return warned(CODE, "look", say(code, advice=advice, **evidence), rule.series)
 
 
-def _forecast(own: _History, overall: _History, rows: np.ndarray, lag: int) -> np.ndarray:
-    """A series with too short a past repeats its last value, and a new one that of all the series."""
-    values = own.earlier(rows, lag)
-    for history in (own, overall):
-        unknown = np.isnan(values)
-        values[unknown] = history.earlier(rows[unknown], 1)
-    return values
-
-
-def _best_rule(past: Past, overall: _History, rows: np.ndarray) -> _Rule:
+def _best_rule(past: Past, forecast: _Forecaster, rows: np.ndarray) -> _Rule:
     """Judged on a sample of the scored rows. A simpler rule wins unless another is clearly better."""
-    rows = rows[:: -(-len(rows) // MOST_CHOOSING_ROWS)]
-    histories = {(): overall} | {series: _History(past, series) for series in _possible_series(past)}
+    rows, matched = (rows[:: -(-len(rows) // most)] for most in (MOST_CHOOSING_ROWS, ROWS_MATCHED))
+    columns = past.columns.iloc[matched, :MOST_COLUMNS_TRIED]
+    cells = np.array([as_numbers(one) for _, one in columns.items() if is_number(one) or is_category(one)])
+    every_series: list[tuple[str, ...]] = [(), *_possible_series(past)]
     best, least = _Rule((), 1), np.inf
     for lag in (1, *(season for season in SEASONS if season <= np.median(past.times[rows]))):
-        for series, history in histories.items():
-            misses = _forecast(history, overall, rows, lag) - past.truth[rows]
+        for series in every_series:
+            latest = forecast(_Rule(series, lag, is_a_column=True), matched)
+            rule = _Rule(series, lag, _is_among(latest, cells, past.n_classes))
+            misses = forecast(rule, rows) - past.truth[rows]
             error = np.mean(misses != 0) if past.n_classes else np.mean(np.abs(misses))
             if error < (1 - SIMPLER_WINS_WITHIN) * least:
-                best, least = _Rule(series, lag), error
+                best, least = rule, error
     return best
+
+
+def _is_among(values: np.ndarray, columns: np.ndarray, n_classes: int) -> bool:
+    """Whether one of the columns holds these values. It may number the classes in another order."""
+    if not len(columns) or not np.ptp(values):
+        return False
+    if n_classes:
+        order = pd.factorize(values)[0]
+        return any(np.array_equal(order, pd.factorize(column)[0]) for column in columns)
+    is_telling = values != np.median(values)  # Any column of mostly zeros would match a target of them.
+    return bool(np.isclose(columns, values)[:, is_telling].mean(axis=1).max() >= LEAST_MATCHING)
 
 
 def _possible_series(past: Past) -> list[tuple[str, ...]]:
@@ -142,8 +186,11 @@ def _may_name_series(past: Past, name: str) -> bool:
     return bool(_cells(past, name) >= FULL_GRID * levels * (past.times.max() + 1))
 
 
-def _is_better(metric: Metric, model: Predictions, naive: Predictions) -> bool:
+def _is_far_better(metric: Metric, model: Predictions, naive: Predictions) -> bool:
     ours, theirs = metric.shortfall(model), metric.shortfall(naive)
-    if not np.isfinite(theirs) or ours < CLEARLY_LESS * theirs:
-        return True
-    return bool(theirs - ours > STANDARD_ERRORS * paired_standard_error(metric, model, naive))
+    return not np.isfinite(theirs) or 0 <= ours < CLEARLY_LESS * theirs
+
+
+def _is_surely_better(metric: Metric, one: Predictions, other: Predictions) -> bool:
+    gain = metric.shortfall(other) - metric.shortfall(one)
+    return bool(gain > STANDARD_ERRORS * paired_standard_error(metric, one, other))

@@ -1,5 +1,7 @@
 """The first screen: how good it is, how sure that is, which model, and what should worry the reader."""
 
+import math
+
 from foldwise.messages import say
 from foldwise.metrics import Estimate, metric_label
 from foldwise.metrics.classes import means_no
@@ -20,6 +22,8 @@ LISTED_METRICS = ("accuracy", "precision", "recall", "f1")
 
 def answer(result: SelectionResult) -> list[Block]:
     verdict, sentence = decide(result), headline(result)
+    if result.weight and not math.isnan(result.estimate.value):
+        sentence = say("weights.headline", headline=sentence, name=result.weight)
     if verdict.flattering:
         sentence = say("findings.may-be-too-good", headline=sentence)
     if _positive_may_surprise(result):

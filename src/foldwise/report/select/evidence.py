@@ -7,6 +7,7 @@ import numpy as np
 from foldwise.checks import Check
 from foldwise.messages import say
 from foldwise.metrics import Predictions
+from foldwise.metrics.threshold import NEVER
 from foldwise.report import charts, theme
 from foldwise.report.document import Badge, Block, Cell, Figure, Paragraph, Tabular, Text, Tile, Tiles, Tone
 from foldwise.report.predictions import metrics_table, prediction_blocks
@@ -24,7 +25,9 @@ def scores(result: SelectionResult) -> list[Block]:
     blocks.append(metrics_table(result.metrics, len(result.classes), result.metric, result.metric_label))
     if result.confusion is not None and result.positive is not None:
         label = str(result.classes[result.positive])
-        blocks.append(Paragraph(say("findings.positive", label=label, threshold=result.threshold)))
+        is_ever_said = result.threshold is not None and result.threshold < NEVER
+        code = "findings.positive" if is_ever_said else "predictions.positive-class"
+        blocks.append(Paragraph(say(code, label=label, threshold=result.threshold)))
         counts = result.confusion.to_dict().items()
         tiles = [Tile(say(f"predictions.{name}"), n, say(f"predictions.{name}-means")) for name, n in counts]
         blocks.append(Tiles(tiles))
@@ -44,11 +47,18 @@ def predictions(result: SelectionResult) -> list[Block]:
     blocks = prediction_blocks(
         p, result.classes, result.threshold, result.metric, result.costs, has_model=True
     )
-    if result.threshold not in (None, 0.5):
+    if _slider_differs(p, result.threshold):
         blocks.append(Paragraph(say("findings.own-thresholds"), quiet=True))
     if result.splitting.repeats > 1:
         blocks.append(Paragraph(say("findings.repeated", repeats=result.splitting.repeats), quiet=True))
     return blocks
+
+
+def _slider_differs(p: Predictions, threshold: float | None) -> bool:
+    if threshold is None or p.proba is None:
+        return False
+    positive = p.judged_classes[0]
+    return bool(np.any((p.proba[:, positive] >= threshold) != (p.predicted == positive)))
 
 
 def columns(result: SelectionResult) -> list[Block]:

@@ -112,6 +112,8 @@ def _linear(linear: LinearTerms, result: SelectionResult) -> list[Block]:
     labels = [str(result.classes[code]) for code in linear.classes]
     header: list[Text] = [say(f"use.{linear.scale}-column")]
     meaning = say(f"use.{linear.scale}-means", target=result.target)
+    if linear.scale == "ratio" and result.metric == "rmsle":
+        meaning = say("use.ratio-plus-one-means", target=result.target)
     if linear.reference is not None:
         meaning = say("use.odds-means", labels=labels, other=str(result.classes[linear.reference]))
     if len(labels) > 1:
