@@ -102,3 +102,11 @@ def test_ones_own_loss_on_labels_is_known_by_its_costs():
     stored = result_of(both[0])
     with pytest.raises(foldwise.InputError, match="your own loss"):  # Format 1 kept no costs.
         compare_studies(stored, replace(stored, costs=None), ("new", "old"))
+
+
+def test_a_gain_that_rests_on_one_row_has_no_interval_and_says_why():
+    frame = FRAME.assign(w=[1e6] + [1] * 199)
+    first, second = (study(frame, drop=drop, weight="w") for drop in (["team"], ["team", "x2"]))
+    found = foldwise.compare(first, second, lang="en")
+    assert (found.differs, found.to_dict()["gain"]["low"]) == (False, None)
+    assert "too few of them are independent" in repr(found)

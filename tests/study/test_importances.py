@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import foldwise
+from foldwise.study.explain.importances import _importance
+from tests.search.made_up import dataset
 
 
 def table(rows):
@@ -41,3 +43,9 @@ def test_leaving_one_out_still_weighs_the_columns_on_all_the_rows():
 def test_classes_are_weighed_by_their_probabilities():
     frame = table(400)
     importances(frame.assign(y=frame.y > 0), metric="recall")
+
+
+def test_a_column_that_moves_the_loss_only_by_rounding_does_not_matter():
+    data, rows = dataset(400), np.arange(400)
+    intact = np.random.default_rng(0).exponential(size=400)
+    assert _importance(data, "x0", rows, intact, np.nextafter(intact, np.inf)).estimate.low == 0

@@ -102,3 +102,12 @@ def test_two_nameless_losses_are_two_studies(tmp_path, monkeypatch):
     losses = [lambda y, p: abs(y - p), lambda y, p: abs(y - p), lambda y, p: (y - p) ** 4]
     studies = [foldwise.select(linear(40), "y", test=0.25, metric=loss, models=RIDGE) for loss in losses]
     assert [study.to_dict()["test"]["uses"] for study in studies] == [1, 1, 2]
+
+
+def test_copies_of_the_test_rows_add_no_certainty():
+    frame, rows = linear(), linear(60, seed=1)
+    once, five_times = (
+        foldwise.select(frame, "y", test=rows.loc[rows.index.repeat(times)], models=RIDGE).to_dict()["test"]
+        for times in (1, 5)
+    )
+    assert [five_times["low"], five_times["high"]] == pytest.approx([once["low"], once["high"]])

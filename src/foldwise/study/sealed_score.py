@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise import metrics
-from foldwise.checks import check_reuse, check_test
+from foldwise.checks import check_reuse, check_test, find_copies
 from foldwise.metrics.formulas import weights_of
 from foldwise.models.model import Model
 from foldwise.search.dataset import Dataset, ranks
@@ -43,7 +43,8 @@ def with_test(
     order = np.arange(len(rows.y))
     if rows.time_column is not None:
         order = np.argsort(ranks(rows.time_column), kind="stable")
-    units = None if test_groups is None else test_groups[order]
+    tied = find_copies(rows.features, rows.y) if test_groups is None else test_groups
+    units = None if tied is None else tied[order]
     scorer = Scorer(data.target, rows.y[order], groups=units, weights=weights_of(rows.weights, order))
     predictions = scorer.predictions(model.outputs(rows.features.iloc[order]), model.decision)
     predictions = replace(predictions, ordered=rows.time_column is not None)
