@@ -59,9 +59,9 @@ class ExtraTrees(Family):
         forest = self.estimator(recipe).fit(X, y, sample_weight=weights)
         return pieces.mean_of_trees(from_arrays(Nodes.of(tree.tree_) for tree in forest.estimators_))
 
-    def along(self, recipes: Sequence[Recipe], rows: FoldRows) -> Iterator[Reached]:
+    def predict_along(self, recipes: Sequence[Recipe], rows: FoldRows) -> Iterator[Reached]:
         X, y, weights, _ = with_copies_merged(recipes[0], rows.X, rows.y, rows.weights)
-        return super().along(recipes, replace(rows, X=X, y=y, weights=weights, memo={}))
+        return super().predict_along(recipes, replace(rows, X=X, y=y, weights=weights, memo={}))
 
     def code(self, recipe: Recipe, script: Script) -> str:
         return script.call(type(self.estimator(recipe)), **recipe.settings, random_state=recipe.seed)
