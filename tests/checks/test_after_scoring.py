@@ -26,14 +26,6 @@ def test_a_heavy_tail_is_that_of_the_errors_under_the_metric():
     assert tail_status(skewed, skewed) == "skipped"
 
 
-def test_mae_is_advised_only_where_no_few_rows_would_decide_it_too():
-    skewed = np.exp(noise(300).y.to_numpy())
-    target, guess = decide_target(skewed, "y"), np.full(300, skewed.mean())
-    assert "--metric mae" in str(check_heavy_tail(target, skewed, guess).message)
-    weighted = check_heavy_tail(target, skewed, guess, np.r_[1000, np.ones(299)])
-    assert (weighted.status, "--metric mae" in str(weighted.message)) == ("warn", False)
-
-
 def test_a_heavy_tail_names_its_worst_row_as_the_file_counts_it(tmp_path):
     frame = noise(300).assign(y=lambda f: np.exp(1.5 * f.y))
     frame.loc[:4, "y"] = np.nan  # These rows are left out, and still count.

@@ -37,8 +37,6 @@ def _followed(trial):
         yield "a more flexible model", metric, trial.outcomes(trial.select(models="forest,boosting"))
     if advice & {"curves.too-simple", "curves.too-complex"} and trial.setting.prefer == "simplest":
         yield "the better setting", metric, trial.outcomes(trial.select(prefer="best"))
-    if "use --metric mae" in warnings:
-        yield "--metric mae", "mae", trial.outcomes(trial.select(metric="mae"))
     if "Consider --metric f1" in warnings:
         yield "--metric f1", "f1", trial.outcomes(trial.select(metric="f1"))
     if "If one is a slip, correct it" in warnings and trial.setting.dirt in ("wild-cell", "wild-target"):
@@ -52,7 +50,7 @@ def _followed(trial):
     at_least=0.95,
     sentences="curves.more-data-helps curves.trees-do-better curves.still-improving curves.too-* "
     "verdict.more-* verdict.*too-complex verdict.no-better-than-naive "
-    "findings.method-no-better-than-naive checks.heavy-tail-mae checks.imbalance-accuracy "
+    "findings.method-no-better-than-naive checks.imbalance-accuracy "
     "checks.naive* checks.beats-naive",
 )
 def advice(trial):

@@ -6,7 +6,6 @@ from foldwise.checks.check import Check, passed, skipped, warned
 from foldwise.messages import say
 from foldwise.metrics import Predictions
 from foldwise.metrics.formulas import Weights, effective_rows
-from foldwise.metrics.kinds.errors import SquaredError
 from foldwise.metrics.kinds.losses import MeanLoss
 from foldwise.metrics.target import Target
 
@@ -40,15 +39,8 @@ def check_heavy_tail(
     shares = np.sort(losses / losses.sum())
     worst = max(LEAST_WORST_ROWS, round(WORST_SHARE * len(shares)))
     evidence = {"worst": worst, "rows": len(shares), "share": float(shares[-worst:].sum())}
-    if not _is_uneven(shares):
+    if effective_rows(shares) > min(MOST_EFFECTIVE_ROWS, len(shares) / LEAST_UNEVENNESS):
         return passed(CODE, say("checks.no-heavy-tail", **evidence))
-    sizes = np.abs(truth - predicted) * (1 if weights is None else weights)
-    would_mae_help = isinstance(target.metric, SquaredError) and not _is_uneven(sizes)
-    advice = say("checks.heavy-tail-mae") if would_mae_help else ""
     row = losses.argmax() + 1 if row_numbers is None else row_numbers[losses.argmax()]
-    message = say("checks.heavy-tail", row=str(row), advice=advice, **evidence)
+    message = say("checks.heavy-tail", row=str(row), **evidence)
     return warned(CODE, "look", message, [target.name])
-
-
-def _is_uneven(losses: np.ndarray) -> bool:
-    return effective_rows(losses) <= min(MOST_EFFECTIVE_ROWS, len(losses) / LEAST_UNEVENNESS)
