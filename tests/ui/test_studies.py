@@ -221,10 +221,12 @@ def test_a_warning_about_the_split_has_its_button(visitor, frame, label, flag):
 
 
 @pytest.mark.parametrize(
-    ("advice", "metric"), [(say("checks.heavy-tail-mae"), ["mae"]), ("", None)], ids=["advised", "not"]
+    ("advice", "metric"),
+    [("imbalance-accuracy", ["f1"]), ("imbalance-handled", None)],
+    ids=["advised", "not"],
 )
 def test_a_score_is_offered_only_where_the_warning_advises_it(advice, metric):
-    warning = say("checks.heavy-tail", worst=2, rows=99, share=0.7, advice=advice)
+    warning = say("checks.imbalance", advice=say(f"checks.{advice}"))
     found = study_remedy(warning, {"target": ["y"]})
     assert (found and found.answers["metric"]) == metric
 

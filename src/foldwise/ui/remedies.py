@@ -29,8 +29,6 @@ def study_remedy(warning: Message, answers: Answers) -> Remedy | None:
             return _grouped_by(columns, answers)
         case "checks.time", {"column": column}:
             return Remedy(say("ui.remedy-time", columns=[column]), answers | {"time": [column]})
-        case "checks.heavy-tail-mae", _:
-            return _judged_by("mae", answers)
         case "checks.imbalance-accuracy", _:
             return _judged_by("f1", answers)
         case "target.maybe-counts", _:
