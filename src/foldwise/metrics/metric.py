@@ -39,7 +39,7 @@ class Metric(ABC):
     compares_rows = False  # It ranks rows that one model scored, so a fold of one row has no score.
     tunes_threshold = False
     is_decision = False  # The user's own rule turns probabilities into classes: costs, or a floor.
-    # The factor on the standard error where folds share training rows. benchmarks/coverage.py measures it.
+    # The factor on the standard error where folds share training rows. It was set by simulation.
     widening = 1.4
 
     @property
