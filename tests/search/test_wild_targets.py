@@ -83,3 +83,26 @@ def test_far_targets_are_slips_only_if_no_column_tells_them_apart():
 def test_a_long_tail_seldom_loses_a_row(draw, most):
     table, random = prices(500), np.random.default_rng(0)
     assert np.mean([bool(wild_in(table.assign(y=draw(random)))) for _ in range(200)]) <= most
+
+
+def test_the_ranges_and_the_promise_are_those_of_the_other_rows():
+    table, new = slipped(prices(300), [7]), prices(500, seed=1)
+    table.loc[0, "y"] = None  # So the table's rows and the study's are numbered differently.
+    result = foldwise.select(table, "y", models="linear", **QUICK)
+    others = result.oof[result.oof.truth < 1000]
+    found = foldwise.monitor(result, new).to_dict()
+    assert found["promised"]["value"] == pytest.approx(
+        np.mean((others.truth - others.prediction) ** 2) ** 0.5
+    )
+    assert (found["holds"], found["notes"][-1]["code"]) == (True, "monitor.wild-left-out")
+    assert foldwise.monitor(result, new.assign(y=new.y + 2)).holds is False
+    ranges = result.predict_interval(new)
+    assert (ranges.high - ranges.low).mean() == pytest.approx(2 * 1.645, rel=0.15)
+
+
+def test_a_wild_target_does_not_hide_a_weak_spot():
+    table = prices(600)
+    table["y"] += 5 * (table.c > 0.8) * np.random.default_rng(1).normal(size=600)
+    result = foldwise.select(slipped(table, [table.c.idxmin()]), "y", models="linear", **QUICK)
+    (spot,) = result.to_dict()["weak_spots"]
+    assert (spot["column"], spot["elsewhere"]) == ("c", pytest.approx(1, rel=0.3))

@@ -58,12 +58,11 @@ def _strength_that_doubles(rows, metric):
     return strong
 
 
-@claim(at_least=0.9, sentences="monitor.and-fails monitor.broken monitor.*s-fail")
+@claim(at_least=0.9, sentences="monitor.and-fails monitor.broken monitor.*s-fail monitor.wild-left-out")
 def monitor_doubled_loss(trial):
     """`monitor` says that the promise is broken, when the model's loss has doubled."""
     rows = trial.truth[:ROWS_TO_SIZE_A_CHANGE]
-    # A wild target is in the promise, which then allows any loss.
-    if trial.setting.dirt == "wild-target" or not (strength := _strength_that_doubles(rows, trial.metric)):
+    if not (strength := _strength_that_doubles(rows, trial.metric)):
         return
     y = _spoilt(trial.outcomes(trial.study, trial.sample.batch), strength, rows.y.min()).y
     batch = trial.sample.batch.assign(y=y if trial.is_number else trial.classes[y])

@@ -28,6 +28,9 @@ NEGLIGIBLE = 0.01  # A column that matters less than this share of the first get
 def gather_for_use(
     data: Dataset, outcome: SearchOutcome, importances: Sequence[Importance]
 ) -> tuple[Companion, UseFindings]:
+    # A wild target says nothing of the errors on other rows.
+    wild = np.setdiff1d(np.arange(len(data)), data.tame)
+    outcome = replace(outcome, out_of_fold=outcome.out_of_fold.without(wild))
     model, out_of_fold = outcome.model, outcome.out_of_fold
     leading = list(dict.fromkeys([*(one.column for one in importances), *data.features.columns]))
     ranges, coverage = set_sets(data, outcome) if model.classes else set_ranges(data, outcome, leading)
@@ -42,7 +45,8 @@ def gather_for_use(
     rare = rare_classes(distinct.y, data.target.n_classes)
     companion = Companion(ranges, StoredRows.of(typical), summaries, usual, data.roles.time, rare)
 
-    findings = UseFindings(coverage, weak_spots(data, out_of_fold, leading))
+    wild_rows = tuple(data.rows.positions[wild].tolist())
+    findings = UseFindings(coverage, weak_spots(data, out_of_fold, leading), wild_rows=wild_rows)
     if outcome.is_constant:
         return companion, findings
     least = max((NEGLIGIBLE * one.worsening for one in importances), default=0.0)

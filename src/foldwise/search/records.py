@@ -1,7 +1,8 @@
 """What a search hands on that is also stored with the study. It is plain data."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -46,6 +47,10 @@ class OutOfFold:
     def splits(self) -> np.ndarray:
         """A number for each fold of each repeat."""
         return self.repeats * (self.folds.max() + 1) + self.folds
+
+    def without(self, rows: np.ndarray | Sequence[int]) -> Self:
+        is_kept = ~np.isin(self.rows, rows)
+        return replace(self, **{name: one[is_kept] for name, one in vars(self).items() if one is not None})
 
     def as_predictions(
         self, n_classes: int, positive: int | None, is_used: np.ndarray | None = None

@@ -100,6 +100,7 @@ class UseFindings:
     effects: tuple[Effect, ...] = ()
     linear: LinearTerms | None = None
     words: tuple[Words, ...] = ()
+    wild_rows: tuple[int, ...] = ()  # Whose targets are wild, as `OutOfFold.rows` numbers them.
 
     def to_dict(self, lang: str | None) -> dict[str, Any]:
         return {

@@ -66,6 +66,10 @@ def promises_of_scores(
             note = say("monitor.absent-classes", labels=absent, metric=metric.label)
             alike = _held_out(study, is_present[study.out_of_fold.truth])
             return (_promise(Accuracy(), metrics.estimate(Accuracy(), alike), found),), [note]
+    if wild := np.intersect1d(study.use.wild_rows, study.out_of_fold.rows).size:  # It would allow any loss.
+        tame = study.out_of_fold.without(study.use.wild_rows).as_predictions(0, None)
+        note = say("monitor.wild-left-out", rows=wild)
+        return (_promise(metric, metrics.estimate(metric, tame), found),), [note]
     if study.at_least is None:
         return (_promise(metric, study.metrics[metric.name], found),), []
     floor = study.at_least
