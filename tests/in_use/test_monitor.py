@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
+from scipy.stats import ttest_ind_from_stats
 from sklearn.metrics import mean_pinball_loss, root_mean_squared_error
 
 import foldwise
-from foldwise.in_use.monitoring.promises import Promise
-from foldwise.metrics import Estimate, get_metric
+from foldwise.in_use.monitoring.promises import Promise, _promise
+from foldwise.metrics import Estimate, Predictions, estimate, get_metric
+from foldwise.metrics.kinds.decisions import Cost
+from foldwise.metrics.uncertainty.intervals import chance_of_rise
 from foldwise.report.document import Callout
 from foldwise.report.monitor import describe_monitoring
 from tests.tables import LOGISTIC, RIDGE, classes, linear, mixed, noise
@@ -172,6 +175,40 @@ def test_ranges_that_miss_break_the_promise_where_a_long_tail_hides_it_from_the_
     found = foldwise.monitor(foldwise.select(table(0, 1), "y", models=RIDGE, cv=3, jobs=1), table(1, 2))
     assert found.holds is False
     assert "fewer than chance explains" in " ".join(str(found).split())
+
+
+def test_a_rise_in_the_loss_is_judged_by_welchs_test_on_its_logarithm():
+    random = np.random.default_rng(0)
+    before, after = random.exponential(1, 40), random.exponential(1.5, 300)
+    summaries = [(np.log(one.mean()), one.std(ddof=1) / one.mean(), len(one)) for one in (after, before)]
+    expected = ttest_ind_from_stats(*summaries[0], *summaries[1], equal_var=False, alternative="greater")
+    sides = [Predictions(one, np.zeros(len(one))) for one in (before, after)]
+    assert chance_of_rise(get_metric("mae", 0), *sides) == pytest.approx(expected.pvalue)
+
+
+def test_a_dear_mistake_that_the_study_never_met_is_no_rise():
+    def predictions(rows, misses):
+        truth = 1 * (np.arange(rows) < misses)
+        return Predictions(truth, 1 * (np.arange(rows) >= 0.9 * rows), n_classes=2)
+
+    cost = Cost(np.array([[0.0, 1.0], [20.0, 0.0]]))
+    assert chance_of_rise(cost, predictions(30, 0), predictions(500, 15)) > 0.1
+    assert chance_of_rise(cost, predictions(3000, 0), predictions(500, 15)) < 0.001
+
+
+def test_a_doubled_loss_shows_though_a_few_rows_have_most_of_the_weight():
+    def rows(seed, size=1.0):
+        random = np.random.default_rng(seed)
+        return Predictions(size * random.normal(size=400), np.zeros(400), weights=random.lognormal(0, 2, 400))
+
+    def alarms(size):
+        mae = get_metric("mae", 0)
+        pairs = [(rows(seed), rows(seed + 1000, size)) for seed in range(200)]
+        promises = [_promise(mae, estimate(mae, held), new, held) for held, new in pairs]
+        return np.mean([one.side == -1 for one in promises])
+
+    assert alarms(1.0) <= 0.04
+    assert alarms(2.0) >= 0.9
 
 
 def test_figures_too_uncertain_to_show_a_doubled_error_get_no_tick(folder):

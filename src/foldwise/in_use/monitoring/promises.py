@@ -13,10 +13,13 @@ from foldwise.metrics import Estimate, Metric, Predictions, Units
 from foldwise.metrics.kinds.decisions import AtLeast, Floor
 from foldwise.metrics.kinds.labels import Accuracy, HitRatio
 from foldwise.metrics.kinds.ranking import Ranking
+from foldwise.metrics.uncertainty.intervals import chance_of_rise
 from foldwise.study.findings import LEVEL
 from foldwise.study.result import SelectionResult
 
-FALSE_ALARMS = 0.01  # Of the ranges. With the score's 2.5% and the columns' share, that makes 5%.
+# With the columns' share these make 5%.
+FALSE_ALARMS_OF_RANGES, FALSE_ALARMS_OF_LOSS = 0.01, 0.025
+ONE_STANDARD_ERROR = 0.16  # As a one-sided chance.
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,14 @@ class Promise:
     metric: Metric
     promised: Estimate
     found: Estimate
+    has_risen: bool = False  # A test of the rows' losses shows it, though the intervals may not.
 
     @property
     def side(self) -> int | None:
         """-1 if it is clearly worse now, 1 if clearly better, else 0. None if there is no telling."""
-        return self._against(self.promised)
+        side = self._against(self.promised)
+        is_behind = (self.found.value < self.promised.value) == self.metric.higher_is_better
+        return -1 if side == 0 and self.has_risen and is_behind else side
 
     @property
     def may_have_doubled(self) -> bool:
@@ -65,13 +71,14 @@ def promises_of_scores(
             absent = [str(study.classes[code]) for code in np.flatnonzero(~is_present)]
             note = say("monitor.absent-classes", labels=absent, metric=metric.label)
             alike = _held_out(study, is_present[study.out_of_fold.truth])
-            return (_promise(Accuracy(), metrics.estimate(Accuracy(), alike), found),), [note]
+            return (_promise(Accuracy(), metrics.estimate(Accuracy(), alike), found, alike),), [note]
     if wild := np.intersect1d(study.use.wild_rows, study.out_of_fold.rows).size:  # It would allow any loss.
         tame = study.out_of_fold.without(study.use.wild_rows).as_predictions(0, None)
         note = say("monitor.wild-left-out", rows=wild)
-        return (_promise(metric, metrics.estimate(metric, tame), found),), [note]
+        return (_promise(metric, metrics.estimate(metric, tame), found, tame),), [note]
     if study.at_least is None:
-        return (_promise(metric, study.metrics[metric.name], found),), []
+        promised = study.metrics[metric.name] if study.judged_by is None else study.estimate
+        return (_promise(metric, promised, found, _held_out(study)),), []
     floor = study.at_least
     # The threshold was set to meet the floor. What the study's folds had to spare was luck.
     measured = study.metrics[floor.name]
@@ -86,11 +93,25 @@ def check_ranges(effective: float, units: Units, is_held: np.ndarray) -> Held:
     share = float(np.average(is_held, weights=units.weights))
     rows = round(units.effective_rows / design_effect(is_held.astype(float), units))
     counts = betabinom(rows, (effective + 1) * LEVEL, (effective + 1) * (1 - LEVEL))
-    return Held(share, is_too_few=bool(counts.cdf(round(share * rows)) < FALSE_ALARMS))
+    return Held(share, is_too_few=bool(counts.cdf(round(share * rows)) < FALSE_ALARMS_OF_RANGES))
 
 
-def _promise(metric: Metric, promised: Estimate, found: Predictions) -> Promise:
-    return Promise(metric, promised, metrics.estimate(metric, found))
+def _promise(
+    metric: Metric, promised: Estimate, found: Predictions, held: Predictions | None = None
+) -> Promise:
+    """`held` are the study's own predictions, where the promise rests on them alone."""
+    has_risen = held is not None and _has_risen(metric, held, found)
+    return Promise(metric, promised, metrics.estimate(metric, found), has_risen)
+
+
+def _has_risen(metric: Metric, held: Predictions, found: Predictions) -> bool:
+    """The intervals allow for the worst tails, and by them alone half of all doubled losses would pass.
+
+    Uneven weights leave few rows in effect. So the rows count alike, and the weighted loss must only agree.
+    """
+    alike = (replace(p, weights=None) for p in (held, found))
+    is_clear = chance_of_rise(metric, *alike) < FALSE_ALARMS_OF_LOSS
+    return is_clear and chance_of_rise(metric, held, found) < ONE_STANDARD_ERROR
 
 
 def _held_out(study: SelectionResult, is_used: np.ndarray | None = None) -> Predictions:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from foldwise.metrics.metric import Metric, Share
 from foldwise.metrics.predictions import Estimate, Predictions
@@ -100,6 +100,30 @@ def loss_ratio(metric: Metric, a: Predictions, b: Predictions, quantile: float =
     with np.errstate(over="ignore"):
         factor = float(np.exp(reach))
     return Estimate(ratio, ratio / factor, ratio * factor)
+
+
+def chance_of_rise(metric: Metric, before: Predictions, after: Predictions) -> float:
+    """That of so large a rise in the loss, between two samples of the same population. NaN if unknown.
+
+    It is Welch's one-sided test, on the logarithm.
+    """
+    losses = [metric.shortfall(p) for p in (before, after)]
+    if not (metric.is_bounded(before) and all(0 < loss < math.inf for loss in losses)):
+        return math.nan
+    variances, freedoms = np.empty(2), np.empty(2)
+    for place, p in enumerate((before, after)):
+        found = p.units.spread(metric.influence(p))
+        unseen = (
+            _unseen_error(metric, metric.counts(p)) if isinstance(metric, Share) else metric.least_error(p)
+        )
+        variances[place], freedoms[place] = (
+            (math.hypot(found.error, unseen) / losses[place]) ** 2,
+            found.freedom,
+        )
+    if not variances.sum() > 0:
+        return math.nan
+    freedom = variances.sum() ** 2 / np.sum(variances**2 / freedoms)
+    return float(stdtr(freedom, math.log(losses[0] / losses[1]) / math.sqrt(variances.sum())))
 
 
 def _quantile(freedom: float, quantile: float = UPPER_QUANTILE) -> float:
