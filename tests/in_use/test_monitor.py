@@ -167,6 +167,13 @@ def test_columns_that_persist_in_time_have_not_drifted():
     assert foldwise.monitor(study, series(1).eval("x0 = x0 + 1.5")).drifted == ["x0"]
 
 
+def test_a_column_whose_trend_has_left_the_training_range_is_named():
+    frame = linear(600).assign(year=np.arange(600) // 20, prices=lambda frame: 1.05**frame.year)
+    study = foldwise.select(frame[:400], "y", time="year", models=RIDGE, cv=3, jobs=1)
+    (drifted,) = foldwise.monitor(study, frame[500:]).to_dict()["drifted"]
+    assert drifted["message"].startswith("'prices': 100% of the new rows are above")
+
+
 def test_ranges_that_miss_break_the_promise_where_a_long_tail_hides_it_from_the_score():
     def table(seed, size):
         frame = noise(500, seed=seed)

@@ -92,7 +92,10 @@ def _rivals(summary: Summary, model: DeliveredModel) -> int:
 def _clearest(shares: list[Share], summary: Summary, rows: int, level: float) -> Share | None:
     counts = np.array([(share.before, share.now) for share in shares])
     before, now = counts.T / np.array([[summary.rows], [rows]])
-    old_rows, new_rows = (max(round(total / summary.clustering), 1) for total in (summary.rows, rows))
+    # A column with a trend has next to no independent rows. Yet the model has seen nothing like these.
+    is_foreign = (before == 0) & (now > 0.5)
+    clustering = np.where(is_foreign, 1.0, summary.clustering)
+    old_rows, new_rows = (np.maximum(np.rint(total / clustering), 1) for total in (summary.rows, rows))
     old, new = np.rint(before * old_rows), np.rint(now * new_rows)
     draws = hypergeom(old_rows + new_rows, old + new, new_rows)
     # A fall on one side of a cut is a rise on the other, or in the blanks. Fewer unseen levels do no harm.
