@@ -137,17 +137,16 @@ def _held_out(trial):
 
 
 def _figures_and_their_rows(trial):
-    """Rankings are taken within folds, and an average of fits is scored by more than its predictions."""
+    """Rankings are taken within folds."""
     said, seen, batch = trial.said, trial.sample.seen, trial.sample.batch
 
     def weighted(rows):
         found = trial.outcomes(trial.study, rows)
         return replace(found, weights=rows.weight.to_numpy()) if "weight" in rows else found
 
-    if all(note["code"] != "select.averaged" for note in said["notes"]):
-        held_out = _held_out(trial)
-        for name in said["metrics"].keys() - {"roc_auc", "average_precision", "calibration_slope"}:
-            yield "select", name, said["metrics"][name]["value"], held_out
+    held_out = _held_out(trial)
+    for name in said["metrics"].keys() - {"roc_auc", "average_precision", "calibration_slope"}:
+        yield "select", name, said["metrics"][name]["value"], held_out
     if said["rows"] == len(seen):
         yield "training", trial.metric, said["train_score"], weighted(seen)
     new = weighted(batch)
