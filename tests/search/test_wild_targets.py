@@ -53,6 +53,7 @@ def test_the_row_is_scored_and_named_but_takes_no_part_in_the_choice_or_in_a_ref
     told = result.to_dict()
     assert told["estimate"]["value"] == pytest.approx(999 * clean.y[7] / 300**0.5, rel=0.01)
     assert "in row 8" in str(result)
+    assert told["verdict"]["warnings"] == ["wild-values"]
     assert "do not learn from such a target" in str(result)
     scores = {one["name"]: one["validation"] for one in told["candidates"]}
     assert scores["ridge"] == pytest.approx(1, rel=0.15)

@@ -46,6 +46,7 @@ CLAIMS_NOTHING = {
     """,
     "says that something was not judged, or is not sure": """
         *.tentative *.*undefined checks.not-* checks.too-few-* checks.no-quantities checks.no-errors
+        checks.only-wild
         checks.no-test curves.no-curve curves.more-data-unclear monitor.no-target monitor.model-alone
         monitor.*unwatched monitor.few-rows monitor.unsure monitor.unfit-targets monitor.role-absent
         compare.other-metrics score.no-*proba use.not-causes use.penalised findings.checks-passed

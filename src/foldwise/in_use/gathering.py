@@ -29,8 +29,7 @@ def gather_for_use(
     data: Dataset, outcome: SearchOutcome, importances: Sequence[Importance]
 ) -> tuple[Companion, UseFindings]:
     # A wild target says nothing of the errors on other rows.
-    wild = np.setdiff1d(np.arange(len(data)), data.tame)
-    outcome = replace(outcome, out_of_fold=outcome.out_of_fold.without(wild))
+    outcome = replace(outcome, out_of_fold=outcome.out_of_fold.without(data.wild))
     model, out_of_fold = outcome.model, outcome.out_of_fold
     leading = list(dict.fromkeys([*(one.column for one in importances), *data.features.columns]))
     ranges, coverage = set_sets(data, outcome) if model.classes else set_ranges(data, outcome, leading)
@@ -45,7 +44,7 @@ def gather_for_use(
     rare = rare_classes(distinct.y, data.target.n_classes)
     companion = Companion(ranges, StoredRows.of(typical), summaries, usual, data.roles.time, rare)
 
-    wild_rows = tuple(data.rows.positions[wild].tolist())
+    wild_rows = tuple(data.rows.positions[data.wild].tolist())
     findings = UseFindings(coverage, weak_spots(data, out_of_fold, leading), wild_rows=wild_rows)
     if outcome.is_constant:
         return companion, findings

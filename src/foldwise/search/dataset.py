@@ -94,6 +94,10 @@ class Dataset:
         """The rows that the delivered model learns from: all but those with a wild target."""
         return self.targets.tame(np.arange(len(self)))
 
+    @property
+    def wild(self) -> np.ndarray:
+        return np.setdiff1d(np.arange(len(self)), self.tame, assume_unique=True)
+
     def weights_of(self, rows: np.ndarray | slice) -> Weights:
         return weights_of(self.weights, rows)
 

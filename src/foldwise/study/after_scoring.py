@@ -13,11 +13,19 @@ from foldwise.splits import Split
 
 def check_predictions(data: Dataset, out_of_fold: OutOfFold) -> tuple[Check, Check]:
     """`out_of_fold.rows` are positions in the dataset."""
+    heavy_tail = _check_tail(data, out_of_fold)
+    # More rows are no cure for a slip, which has its own warning.
+    if heavy_tail.status == "warn" and _check_tail(data, out_of_fold.without(data.wild)).status == "pass":
+        heavy_tail = skipped(heavy_tail.code, say("checks.only-wild"))
+    return heavy_tail, _check_forecast(data, out_of_fold)
+
+
+def _check_tail(data: Dataset, out_of_fold: OutOfFold) -> Check:
     once = out_of_fold.repeats == 0
     rows, predicted = out_of_fold.rows[once], out_of_fold.predicted[once]
-    numbers = data.rows.numbers[rows]
-    heavy_tail = check_heavy_tail(data.target, data.y[rows], predicted, data.weights_of(rows), numbers)
-    return heavy_tail, _check_forecast(data, out_of_fold)
+    return check_heavy_tail(
+        data.target, data.y[rows], predicted, data.weights_of(rows), data.rows.numbers[rows]
+    )
 
 
 def _check_forecast(data: Dataset, out_of_fold: OutOfFold) -> Check:

@@ -104,7 +104,7 @@ def _notes(search: Search, model: Model) -> list[Message]:
                 slope=round(model.calibration.slope, 2),
             )
         )
-    if wild := len(search.cache.data) - len(search.cache.data.tame):
+    if wild := len(search.cache.data.wild):
         notes.append(say("select.wild-left-out", rows=wild))
     if supplied := model.delivered.program.steps(OwnEstimator):
         notes.append(say("select.own-is-tied"))
