@@ -101,9 +101,11 @@ def test_the_ranges_and_the_promise_are_those_of_the_other_rows():
     assert (ranges.high - ranges.low).mean() == pytest.approx(2 * 1.645, rel=0.15)
 
 
-def test_a_wild_target_does_not_hide_a_weak_spot():
+def test_a_wild_target_does_not_hide_a_weak_spot(tmp_path):
     table = prices(600)
     table["y"] += 5 * (table.c > 0.8) * np.random.default_rng(1).normal(size=600)
     result = foldwise.select(slipped(table, [table.c.idxmin()]), "y", models="linear", **QUICK)
     (spot,) = result.to_dict()["weak_spots"]
     assert (spot["column"], spot["elsewhere"]) == ("c", pytest.approx(1, rel=0.3))
+    report = (result.save(tmp_path / "m") / "report.md").read_text(encoding="utf-8")
+    assert report.count("these figures leave out 1 row with a wild target") == 2  # The ranges do too.

@@ -96,6 +96,9 @@ def _comparisons(trial):
             yield f"{where}'s baseline", found["metric"], found["baseline"], found["estimate"]["value"]
     for spot in said["weak_spots"]:
         whole = said["metrics"][spot["metric"]]["value"]
+        if trial.setting.dirt == "wild-target" and "with a wild target" in trial.text:
+            held_out = _held_out(trial)  # The report says that weak spots leave the slip out.
+            whole = held_out[held_out.y < trial.sample.seen.y.max()].score(spot["metric"])
         yield f"{spot['column']} {spot['where']}", spot["metric"], spot["estimate"]["value"], whole
     broken = r"is (\S+) on these rows, against the study's (\S+)\. That is worse"
     for figures in re.findall(broken, " ".join(repr(trial.monitor).split())):

@@ -97,7 +97,7 @@ def rows_where(cells, where):
     return np.isclose(cells, number_in(where), rtol=1e-3)
 
 
-@claim(at_least=0.95, sentences="use.*weak-spots* use.where* use.elsewhere")
+@claim(at_least=0.95, sentences="use.*weak-spots* use.where* use.elsewhere use.wild-left-out")
 def weak_spots(trial):
     """A weak spot is worse than the other new rows, by the metric in use."""
     metric = "mse" if trial.metric == "r2" else trial.metric  # A part's R² has another denominator.

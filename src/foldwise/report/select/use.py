@@ -25,7 +25,7 @@ def ranges(result: SelectionResult) -> list[Block]:
     caveats = [say(f"use.{kind}-caveat"), *([say("use.weighted")] if result.weight else [])]
     if result.splitting.time is not None:
         caveats.append(say("use.in-time"))
-    return blocks + [Paragraph(caveat, quiet=True) for caveat in caveats]
+    return blocks + [Paragraph(caveat, quiet=True) for caveat in [*_without_wild(result), *caveats]]
 
 
 def weak_spots(result: SelectionResult) -> list[Block]:
@@ -46,8 +46,13 @@ def weak_spots(result: SelectionResult) -> list[Block]:
     return [
         Paragraph(say("use.weak-spots", count=spots.looked_at)),
         Tabular(header, rows),
-        Paragraph(say("use.weak-spots-advice"), quiet=True),
+        *(Paragraph(one, quiet=True) for one in [*_without_wild(result), say("use.weak-spots-advice")]),
     ]
+
+
+def _without_wild(result: SelectionResult) -> list[Text]:
+    rows = len(result.use.wild_rows)
+    return [say("use.wild-left-out", rows=rows)] if rows else []
 
 
 def effects(result: SelectionResult) -> list[Block]:
