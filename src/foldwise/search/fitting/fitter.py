@@ -63,13 +63,16 @@ class Fitter:
                     yield Arrival(fit, grid, 1.0, followed)
 
     def _batches(self, wanted: Wanted) -> list[tuple[Fit, list[tuple[Grid, int]]]]:
-        """A fit's grids of one encoding go together, to share it, unless that would leave workers idle."""
+        """A fit's grids of one encoding go together, to share it and its memory.
+
+        A grid that stops early is one long fit, so it goes alone where workers would else be idle.
+        """
+        has_idle_workers = self._context.jobs > 1 and len(wanted) < TASKS_A_WORKER * self._context.jobs
         together = defaultdict(list)
         for (fit, grid), count in wanted.items():
-            together[fit, grid.recipe.encoding, grid.recipe.takes_frame].append((grid, count))
+            alone = grid if has_idle_workers and grid.stops_early else None
+            together[fit, grid.recipe.encoding, grid.recipe.takes_frame, alone].append((grid, count))
         batches = [(fit, grids) for (fit, *_), grids in together.items()]
-        if self._context.jobs > 1 and len(batches) < TASKS_A_WORKER * self._context.jobs:
-            batches = [(fit, [one]) for fit, grids in batches for one in grids]
 
         def seconds(batch: tuple[Fit, list[tuple[Grid, int]]]) -> float:
             return sum(grid.seconds(len(batch[0].train), count) for grid, count in batch[1])
