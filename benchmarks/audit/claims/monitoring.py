@@ -20,7 +20,7 @@ def _figures(found):
 @claim(
     at_most=0.05,
     sentences="monitor.none-drifted monitor.and-holds monitor.kept monitor.better monitor.untold "
-    "monitor.score-caption monitor.ranges-fail monitor.sets-fail",
+    "monitor.score-caption monitor.ranges-fail monitor.sets-fail monitor.threshold-noise",
 )
 def monitor_false_alarm(trial):
     """`monitor` raises an alarm, of drift or of a broken promise, on unchanged rows."""

@@ -64,7 +64,7 @@ class Held:
 def promises_of_scores(
     study: SelectionResult, metric: Metric, found: Predictions
 ) -> tuple[tuple[Promise, ...], list[Message]]:
-    """The study's metric, and then the floor of `--at-least`; with a note if they cannot be checked."""
+    """The study's metric, and then the floor of `--at-least`; with notes on how they are checked."""
     if isinstance(metric, HitRatio | Ranking):  # They go class by class, so one that is absent scores 0.
         is_present = np.bincount(found.truth, minlength=found.n_classes) > 0
         if not is_present.all():
@@ -85,7 +85,8 @@ def promises_of_scores(
     spare = max(measured.value - floor.share, 0.0)
     of_floor = Estimate(measured.value - spare, max(measured.low - spare, 0.0), measured.high)
     free = _promise(metric, _with_threshold_noise(study, floor, measured), found)
-    return (free, _promise(metrics.get_metric(floor.name, 2), of_floor, found)), []
+    floored = _promise(metrics.get_metric(floor.name, 2), of_floor, found)
+    return (free, floored), [say("monitor.threshold-noise")]
 
 
 def check_ranges(effective: float, units: Units, is_held: np.ndarray) -> Held:
