@@ -1,5 +1,7 @@
 """The checks that need held-out predictions."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy.signal import lfilter
@@ -116,3 +118,23 @@ def test_a_lasting_class_is_best_repeated(metric, shown):
     _, found = rival(frame.dropna(), metric=metric, models=LOGISTIC)
     assert found["status"] == "warn"
     assert shown in found["message"]
+
+
+def test_a_repeated_class_keeps_no_floor_so_it_is_judged_by_its_probabilities():
+    frame = noise(200).assign(t=np.arange(200), y=lambda rows: rows.y > 1.2)
+    flags = {"time": "t", "at_least": "recall=0.8", "models": "linear", "effort": "quick"}
+    message = check(foldwise.select(frame, "y", **flags).to_dict(), "naive-forecast")["message"]
+    assert "Brier" in message
+    assert "–" not in message
+
+
+def test_a_wild_target_does_not_swamp_both_figures_of_the_naive_rule():
+    frame = noise(200).assign(t=np.arange(200), y=lambda rows: 3 * rows.v0 + rows.y)
+    frame.loc[150, "y"] = 1e6
+    found = foldwise.select(frame, "y", time="t", models="linear", effort="quick").to_dict()
+    figures = re.search(
+        r"is (\S+) for that and (\S+) for the model", check(found, "naive-forecast")["message"]
+    )
+    naive, model = map(float, figures.groups())
+    assert model == pytest.approx(1, abs=0.2)  # The noise.
+    assert naive > 3

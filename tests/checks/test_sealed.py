@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 from foldwise.checks import check_reuse, check_test
 from tests.checks.screened import noise
@@ -60,3 +61,15 @@ def test_without_test_rows_nothing_is_checked():
 def test_the_second_study_is_warned():
     assert [check_reuse(uses).status for uses in (None, 1, 2)] == ["skipped", "pass", "warn"]
     assert "validation set" in str(check_reuse(2).message)
+
+
+def test_columns_that_persist_in_time_have_not_shifted():
+    def status(seed, step=0.0, **order):
+        frame = noise(500, 8, seed).apply(lambda column: lfilter([1], [1, -0.9], column))
+        later = frame[400:].assign(v0=lambda rows: rows.v0 + step)
+        return checked(frame[:400], later, **order)[1].status
+
+    times = np.arange(400)
+    assert sum(status(seed) == "warn" for seed in range(10)) >= 8
+    assert {status(seed, times=times) for seed in range(10)} == {"pass"}
+    assert status(0, step=20.0, times=times) == "warn"

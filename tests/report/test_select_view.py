@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
+from foldwise.api.results.selection import result_of
 from foldwise.api.select import select
 from foldwise.checks import Check
 from foldwise.messages import LANGUAGES, say
@@ -16,6 +17,7 @@ from foldwise.report.render.html import to_html
 from foldwise.report.render.markdown import to_markdown
 from foldwise.report.render.terminal import to_text
 from foldwise.report.select import select_document
+from foldwise.report.select.headline import decision_callouts
 from foldwise.study.result import VALIDATION, SealedScore
 
 
@@ -191,3 +193,15 @@ def test_a_second_number_for_one_thing_comes_with_its_reason(blend):
     assert "120 rows, and 30 more for the test" in to_text(select_document(blend), "en")
     assert "one part of the blend" in figure(blend, "complexity").caption.text("en")
     assert "ends at 96 rows, not 120" in figure(blend, "learning").caption.text("en")
+
+
+def test_a_floor_without_an_interval_is_not_called_missed():
+    frame = table(200).assign(price=lambda rows: rows.price > 0)
+    result = result_of(select(frame, "price", at_least="recall=0.8", models="linear", effort="quick"))
+
+    def says_missed(recall):
+        callouts = decision_callouts(replace(result, metrics=result.metrics | {"recall": recall}))
+        return any(one.text.code == "losses.floor-missed" for one in callouts)
+
+    assert says_missed(Estimate(0.5, 0.4, 0.6))
+    assert not says_missed(Estimate(0.98, np.nan, np.nan))

@@ -1,7 +1,5 @@
 """Advice is followed, and the model that results is scored on the same new rows."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -41,9 +39,6 @@ def _followed(trial):
         yield "--metric f1", "f1", trial.outcomes(trial.select(metric="f1"))
     if "If one is a slip, correct it" in warnings and trial.setting.dirt in ("wild-cell", "wild-target"):
         yield "correct the slip", metric, trial.clean_truth
-    if "Repeating the last known value does better" in warnings and trial.is_number:
-        last = np.full(len(trial.truth.y), trial.sample.seen.y.iloc[-1])
-        yield "repeat the last value", metric, replace(trial.truth, predicted=last)
 
 
 @claim(

@@ -12,6 +12,8 @@ from foldwise.checks.probe import Rows
 from foldwise.checks.rows.copies import find_copies
 from foldwise.checks.rows.near_copies import find_near_copies
 from foldwise.messages import Message, say
+from foldwise.metrics import Units
+from foldwise.metrics.dependence import design_effect
 from foldwise.metrics.formulas import Weights, effective_rows
 
 MOST_ROWS = 20_000
@@ -29,12 +31,12 @@ def check_test(
     test_groups: np.ndarray | None = None,
     weights: Weights = None,
     n_classes: int = 0,
-    is_ordered: bool = False,
+    times: np.ndarray | None = None,
     seed: int = 0,
 ) -> tuple[Check, Check]:
     """`test-overlap` and `test-shift`. The groups of both parts must be spelled, or coded, alike.
 
-    `weights` are those of the training rows and then of the test rows.
+    `weights` are those of the training rows and then of the test rows. `times` are the training rows'.
     """
     if test_features is None or test_truth is None:
         return skipped("test-overlap", say("checks.no-test")), skipped("test-shift", say("checks.no-test"))
@@ -44,10 +46,10 @@ def check_test(
     truths, is_test = np.concatenate([truth, test_truth]), np.arange(len(both)) >= len(features)
     units = None if groups is None or test_groups is None else as_codes(np.concatenate([groups, test_groups]))
     copies = find_copies(both, truths)
-    near = None if is_ordered else find_near_copies(Rows(both, truths, n_classes, seed), units)
+    near = None if times is not None else find_near_copies(Rows(both, truths, n_classes, seed), units)
     near_copies = None if near is None else near.sets
     independent = next((ids for ids in (units, near_copies, copies) if ids is not None), None)
-    shift = _check_shift(both, truths, is_test, independent, weights, seed)
+    shift = _check_shift(both, truths, is_test, independent, weights, times, seed)
     return _check_overlap(copies, near_copies, units, is_test), shift
 
 
@@ -86,6 +88,7 @@ def _check_shift(
     is_test: np.ndarray,
     units: np.ndarray | None,
     weights: Weights,
+    times: np.ndarray | None,
     seed: int,
 ) -> Check:
     rng = np.random.default_rng(seed)
@@ -96,14 +99,23 @@ def _check_shift(
     signed = np.concatenate([counted[0] / counted[0].sum(), -counted[1] / counted[1].sum()])
     compared = {name: column for name, column in both.items() if is_number(column) or is_category(column)}
     # Kolmogorov and Smirnov's limit, shared out among the columns and the target.
-    by_chance = math.sqrt(
-        math.log(2 * (len(compared) + 1) / FALSE_ALARMS) / 2 * (1 / sizes[0] + 1 / sizes[1])
-    )
-    limit = max(LEAST_SHIFT, by_chance)
+    squared_reach = math.log(2 * (len(compared) + 1) / FALSE_ALARMS) / 2
+    in_time = None if times is None else np.argsort(times, kind="stable")
+
+    def limit(column: pd.Series) -> float:
+        """Where a column persists in time, each side is a stretch of fewer independent rows."""
+        effect = 1.0
+        if in_time is not None:
+            ranks = pd.Series(as_numbers(column.iloc[in_time])).rank(na_option="top").to_numpy()
+            effect = design_effect(ranks, Units(len(ranks), ordered=True))
+        rows = np.minimum(sizes, np.bincount(is_test) / effect)
+        return max(LEAST_SHIFT, math.sqrt(squared_reach * float(np.sum(1 / rows))))
+
     shifts = {name: _shift(column, sides, signed) for name, column in compared.items()}
-    moved = sorted((name for name in shifts if shifts[name] > limit), key=lambda name: -shifts[name])
+    moved = [name for name in shifts if shifts[name] > limit(compared[name])]
+    moved.sort(key=lambda name: -shifts[name])
     findings = [say("checks.shift-column", column=name, share=shifts[name]) for name in moved]
-    if (of_target := _shift(pd.Series(truth), sides, signed)) > limit:
+    if (of_target := _shift(pd.Series(truth), sides, signed)) > limit(pd.Series(truth)):
         findings.insert(0, say("checks.shift-target", share=of_target))
     if not findings:
         return passed("test-shift", say("checks.no-shift"))

@@ -17,7 +17,7 @@ def check_predictions(data: Dataset, out_of_fold: OutOfFold) -> tuple[Check, Che
     # More rows are no cure for a slip, which has its own warning.
     if heavy_tail.status == "warn" and _check_tail(data, out_of_fold.without(data.wild)).status == "pass":
         heavy_tail = skipped(heavy_tail.code, say("checks.only-wild"))
-    return heavy_tail, _check_forecast(data, out_of_fold)
+    return heavy_tail, _check_forecast(data, out_of_fold.without(data.wild))
 
 
 def _check_tail(data: Dataset, out_of_fold: OutOfFold) -> Check:

@@ -36,7 +36,7 @@ def with_test(
         test_groups=test_groups,
         weights=None if data.weights is None else np.r_[data.weights, rows.weights],
         n_classes=data.target.n_classes,
-        is_ordered=data.times is not None,
+        times=data.times,
         seed=result.provenance.seed,
     )
 

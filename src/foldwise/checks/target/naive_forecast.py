@@ -15,6 +15,7 @@ from foldwise.checks.check import Check, passed, warned
 from foldwise.checks.names import is_label
 from foldwise.messages import Message, say
 from foldwise.metrics import Metric, Predictions, get_metric, paired_standard_error
+from foldwise.metrics.kinds.decisions import AtLeast
 from foldwise.metrics.kinds.losses import LogLoss
 from foldwise.metrics.target import Target
 from foldwise.splits import Split
@@ -114,8 +115,10 @@ def check_naive_forecast(past: Past, target: Target, rows: np.ndarray, model: Pr
     repeated = forecast(rule, rows).astype(model.predicted.dtype)
     proba = np.eye(past.n_classes)[repeated] if past.n_classes else None
     naive = replace(model, predicted=repeated, proba=proba)
-    # A repeated class is given as certain, so one miss would make its log loss infinite.
-    metric = get_metric("brier", past.n_classes) if isinstance(target.metric, LogLoss) else target.metric
+    metric = target.metric
+    # A repeated class is given as certain. One miss would make its log loss infinite, and it keeps no floor.
+    if isinstance(metric, LogLoss | AtLeast) or not np.isfinite(metric.score(naive)):
+        metric = get_metric("brier" if past.n_classes else "rmse", past.n_classes)
     scores = {"model": float(metric.score(model)), "naive": float(metric.score(naive))}
     evidence = {"rule": rule.shown(), "metric": metric.label, **scores}
     if _is_far_better(metric, model, naive) or _is_surely_better(metric, model, naive):
@@ -188,7 +191,7 @@ def _may_name_series(past: Past, name: str) -> bool:
 
 def _is_far_better(metric: Metric, model: Predictions, naive: Predictions) -> bool:
     ours, theirs = metric.shortfall(model), metric.shortfall(naive)
-    return not np.isfinite(theirs) or 0 <= ours < CLEARLY_LESS * theirs
+    return 0 <= ours < CLEARLY_LESS * theirs
 
 
 def _is_surely_better(metric: Metric, one: Predictions, other: Predictions) -> bool:

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.stats import betabinom
 
 from foldwise import metrics
-from foldwise.in_use.dependence import design_effect
 from foldwise.messages import Message, say
 from foldwise.metrics import Estimate, Metric, Predictions, Units
+from foldwise.metrics.dependence import design_effect
 from foldwise.metrics.kinds.decisions import AtLeast, Floor
 from foldwise.metrics.kinds.labels import Accuracy, HitRatio
 from foldwise.metrics.kinds.ranking import Ranking

@@ -8,9 +8,9 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from foldwise.in_use.dependence import design_effect
 from foldwise.in_use.typical_rows import as_seconds
 from foldwise.metrics import Units
+from foldwise.metrics.dependence import design_effect
 from foldwise.models.encoders.categories import level_codes, repeated_levels
 from foldwise.models.privacy import LEAST_ROWS, rounded, rounded_outward
 from foldwise.program.terms import terms_of

@@ -13,9 +13,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from foldwise.in_use.dependence import design_effect
 from foldwise.in_use.ranges.error_size import ErrorSize
 from foldwise.messages import InputError
+from foldwise.metrics.dependence import design_effect
 from foldwise.metrics.units import Units
 
 MOST_STEPS, STEPS_AN_ENTRY = 1000, 20

@@ -57,7 +57,7 @@ def decision_callouts(result: SelectionResult) -> list[Callout]:
         shares = {"precision": _share(precision), "recall": _share(recall)}
         rule = say("losses.rule-catches", rule=rule, label=positive_label(result), **shares)
     floor = result.at_least
-    if floor is None or result.metrics[floor.name].high >= floor.share:
+    if floor is None or not result.metrics[floor.name].high < floor.share:  # There may be no interval.
         return [Callout(rule)]
     return [Callout(rule), Callout(say("losses.floor-missed", floor=floor.label), "warn")]
 
