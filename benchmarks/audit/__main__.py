@@ -30,6 +30,7 @@ def arguments():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     add = parser.add_argument
     add("--store", type=Path, help="a folder for the finished studies; default: a temporary one")
+    add("--first-round", type=int, default=0, help="each round has seeds of its own")
     add("--rounds", type=int, default=1, help="how many covering arrays, of some 80 studies each")
     add("--only", nargs="+", default=[], metavar="WORD")
     add("--part", default="1/1", help="this process's share of the studies, such as 2/2")
@@ -44,7 +45,7 @@ def arguments():
 def chosen(asked):
     """The claims, and the studies by name."""
     studies = {}
-    for round_ in range(asked.rounds):
+    for round_ in range(asked.first_round, asked.first_round + asked.rounds):
         studies |= design.settings(round_, asked.set_aside)
     claims, levels, names = [], defaultdict(set), []
     for word in asked.only:
