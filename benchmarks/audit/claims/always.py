@@ -113,10 +113,11 @@ def _comparisons(trial):
     for check in said["checks"]:
         if rule := re.search(r"is (\S+) for that and (\S+) for the model", check["message"]):
             naive, model = map(number_in, rule.groups())
+            metric = "brier" if "Brier" in check["message"] else trial.metric
             if "does better than the model" in check["message"]:
-                yield "the model", trial.metric, model, naive
+                yield "the model", metric, model, naive
             elif "The model beats" in check["message"]:
-                yield "the naive rule", trial.metric, naive, model
+                yield "the naive rule", metric, naive, model
 
 
 @claim(at_least=1, sentences="compare.paired score.paired")
