@@ -47,6 +47,7 @@ def test_a_weak_spot_goes_by_the_metric_in_use():
 def test_no_part_is_called_worse_beside_a_better_figure():
     frame = linear(600).assign(shop=np.resize(list("abcdef"), 600))
     frame["y"] += 3 * (frame.shop == "c") * noise(600, 1, 5).x0
+    frame["y"] += 100 * frame.x0  # So that the errors below are large, and yet no target is wild.
     frame.loc[[0, 1, 3], "y"] += [70, -70, 70]  # In the other shops.
     assert foldwise.select(frame, "y", models=RIDGE, jobs=1).to_dict()["weak_spots"] == []
 
